@@ -1,0 +1,1 @@
+"""Validated, immutable MDPs, policies, reward sets and problems."""

@@ -1,0 +1,1 @@
+"""Rationals, enclosures, exact linear algebra, and the thin wrappers around solvers."""
