@@ -1,0 +1,5 @@
+"""Fast searches whose findings are then checked exactly."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,9 @@
+from .allocation import OptimalAllocation as OptimalAllocation
+from .allocation import meets_assumption_5_1 as meets_assumption_5_1
+from .allocation import optimal_allocation as optimal_allocation
+from .allocation_check import check_allocation as check_allocation
+from .float_allocation import FloatAllocation as FloatAllocation
+from .float_allocation import float_allocation as float_allocation
+from .screening import deviations as deviations
+from .screening import largest_gap as largest_gap
+from .screening import max_deviation as max_deviation

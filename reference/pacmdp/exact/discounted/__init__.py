@@ -1,0 +1,1 @@
+"""Russo & Pacchiano's definitions, as printed."""
