@@ -1,0 +1,1 @@
+"""Ridel & Cohen, Improved Bounds for Reward-Agnostic and Reward-Free Exploration."""

@@ -1,0 +1,1 @@
+"""Claims, their strategies, and the runner that gives each a status."""

@@ -1,0 +1,1 @@
+"""Hypothesis strategies that build small exact instances."""

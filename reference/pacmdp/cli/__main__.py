@@ -1,0 +1,5 @@
+"""`python -m pacmdp.cli`."""
+
+from pacmdp.cli.app import main
+
+main()
