@@ -45,7 +45,7 @@ def evidence(outcome: Outcome) -> str:
     if outcome.undecided_cases:
         words += f"; {outcome.undecided_cases} more undecided"
     tried = outcome.cases + outcome.undecided_cases + sum(outcome.unmet.values())
-    if 5 * outcome.cases < tried:
+    if 10 * outcome.cases < tried:
         words += f"; hypotheses rarely met ({tried} tried)"
     return words if outcome.as_declared or not outcome.reason else f"{words}; {outcome.reason}"
 

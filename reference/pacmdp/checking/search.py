@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, Final
 from unittest.mock import patch
+from uuid import uuid4
 
 import hypothesis
 from hypothesis import HealthCheck, Phase, Verbosity
@@ -40,15 +41,19 @@ class Tally:
     ratios: list[float] = field(default_factory=list)
     tightest: tuple[float, Case] | None = None
     failure: tuple[Case, Comparison] | None = None
-    _seen: set[int] = field(default_factory=set)
+    _verdicts: dict[str, Verdict] = field(default_factory=dict)
 
-    def add(self, case: Case, verdict: Verdict) -> None:
+    def attempt(self, predicate: Predicate, case: Case) -> Verdict:
+        fingerprint = json.dumps(encode(dict(case), opaque=_identity))
+        if fingerprint not in self._verdicts:
+            self._verdicts[fingerprint] = judge(predicate, case)
+            self._count(case, self._verdicts[fingerprint])
+        verdict = self._verdicts[fingerprint]
         if verdict.failed is not None:
             self.failure = case, verdict.failed
-        fingerprint = hash(json.dumps(encode(dict(case))))
-        if fingerprint in self._seen:
-            return
-        self._seen.add(fingerprint)
+        return verdict
+
+    def _count(self, case: Case, verdict: Verdict) -> None:
         if verdict.unmet:
             self.unmet[verdict.unmet] += 1
         elif verdict.undecided:
@@ -82,8 +87,7 @@ def judge(predicate: Predicate, case: Case) -> Verdict:
 
 def try_each(predicate: Predicate, cases: Iterable[Case], tally: Tally) -> None:
     for case in cases:
-        tally.add(case, judge(predicate, case))
-        if tally.failure:
+        if tally.attempt(predicate, case).failed is not None:
             return
 
 
@@ -125,8 +129,7 @@ def search(
     )
     @hypothesis.given(cases)
     def attempt(case: Case) -> None:
-        verdict = judge(predicate, case)
-        tally.add(case, verdict)
+        verdict = tally.attempt(predicate, case)
         hypothesis.assume(not verdict.unmet)
         if verdict.failed is not None:
             raise _CounterexampleError
@@ -143,6 +146,11 @@ def seed_decides_everything() -> Iterator[None]:
     """Hypothesis also draws constants from the source of imported modules, which differ from run to run."""
     with patch("hypothesis.internal.conjecture.providers.is_local_module_file", lambda _: False, create=True):
         yield
+
+
+def _identity(_: object) -> str:
+    """Different objects can share a repr, so one without a JSON form is never taken for an earlier one."""
+    return uuid4().hex
 
 
 class _CounterexampleError(Exception):

@@ -1,6 +1,7 @@
 """Witnesses as JSON, and the files of decoy witnesses that sit beside the claims' modules."""
 
 import inspect
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -15,18 +16,18 @@ from pacmdp.numeric.encoding import to_json
 from pacmdp.numeric.rational import rational
 
 
-def encode(value: object) -> Any:
-    """JSON for a case. A problem becomes a problem file; anything without a JSON form becomes its repr."""
+def encode(value: object, opaque: Callable[[object], str] = repr) -> Any:
+    """JSON for a case. A problem becomes a problem file; anything without a JSON form goes through `opaque`."""
     if isinstance(value, Kernel):
         return {"kernel": value.to_json()}
     if isinstance(value, dict):
-        return {str(key): encode(part) for key, part in value.items()}
+        return {str(key): encode(part, opaque) for key, part in value.items()}
     if isinstance(value, tuple | list):
-        return [encode(part) for part in value]
+        return [encode(part, opaque) for part in value]
     try:
         return to_json(value)
     except (TypeError, InputError):
-        return repr(value)
+        return opaque(value)
 
 
 def decode(document: Any) -> Any:

@@ -37,7 +37,7 @@ def proportions() -> st.SearchStrategy[Fraction]:
 
 def sixteenths(size: int) -> st.SearchStrategy[list[int]]:
     """That many integers, uniform on 0 to 15."""
-    return st.binary(min_size=size, max_size=size).map(lambda drawn: [byte // 16 for byte in drawn])
+    return st.binary(min_size=size, max_size=size).map(lambda drawn: [byte % 16 for byte in drawn])
 
 
 def laws(size: int, *, positive: bool = False) -> st.SearchStrategy[Vector]:
