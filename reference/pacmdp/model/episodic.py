@@ -1,21 +1,37 @@
 """An episodic exploration problem: the Python form of a problem file with `"kind": "episodic"`."""
 
 import reprlib
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
+from inspect import signature
 from typing import Any, Final, Literal, TypeAlias
 
-from pacmdp.errors import InputError
+from pacmdp.errors import InputError, MissingFieldError, suggestion
 from pacmdp.model import arrays
-from pacmdp.model.arrays import Array, Counts, Item
+from pacmdp.model.arrays import Array, Item
+from pacmdp.model.episodic_mdp import (
+    EpisodicCounts,
+    EpisodicMDP,
+    EpisodicPolicy,
+    Sizes,
+    Table,
+    TransitionTable,
+    as_counts,
+    as_episodic_policy,
+    as_kernels,
+    as_transition_table,
+)
 from pacmdp.model.fields import Field, Fields
-from pacmdp.model.kernel import Kernel, as_kernel
-from pacmdp.model.mdp import pair_reward
-from pacmdp.numeric.rational import Matrix, Scalar, Vector, unit_vector
+from pacmdp.model.kernel import Kernel
+from pacmdp.model.lower_bound import LowerBoundInstance
+from pacmdp.numeric.rational import Scalar, Vector, unit_vector
 
-MAX_HORIZON: Final = 10_000
 Setting: TypeAlias = Literal["agnostic", "free"]
+AGNOSTIC_PENALTY: Final = 48
+"""c_a: the least that Eq. 18 allows."""
+FREE_PENALTY: Final = 64
+"""c_f: the least that Eq. 19 allows."""
 
 
 class EpisodicProblem(Fields):
@@ -25,13 +41,21 @@ class EpisodicProblem(Fields):
     """
 
     kind = "episodic"
-    horizon = Field[int]()
     transitions = Field[tuple[Kernel, ...]]()
-    rewards = Field[tuple[Matrix, ...]]()
-    counts = Field[tuple[Counts, ...]]()
+    rewards = Field[Table]()
+    counts = Field[EpisodicCounts]()
     setting = Field[Setting]()
     epsilon = Field[Fraction]()
     delta = Field[Fraction]()
+    policy = Field[EpisodicPolicy]()
+    occupancy = Field[TransitionTable]()
+    comparator = Field[TransitionTable]()
+    reward_sequence = Field[tuple[Table, ...]]()
+    iterates = Field[tuple[TransitionTable, ...]]()
+    eta = Field[Fraction]()
+    significance = Field[Fraction]()
+    logarithm = Field[Fraction]()
+    lower_bound = Field[LowerBoundInstance]()
     reward_count: int = 1
     start_state: int = 0
 
@@ -49,45 +73,110 @@ class EpisodicProblem(Fields):
         delta: Scalar | None = None,
         states: Sequence[str] | None = None,
         actions: Sequence[str] | None = None,
+        sizes: Sizes | Mapping[str, int] | None = None,
+        policy: Array | None = None,
+        occupancy: Array | None = None,
+        comparator: Array | None = None,
+        reward_sequence: Array | None = None,
+        iterates: Array | None = None,
+        eta: Scalar | None = None,
+        significance: Scalar | None = None,
+        logarithm: Scalar | None = None,
+        lower_bound: LowerBoundInstance | Mapping[str, Any] | None = None,
     ) -> None:
-        layered = {"transitions": transitions, "counts": counts, "rewards": rewards}
-        layers = {key: arrays.items(raw, key) for key, raw in layered.items() if raw is not None}
-        self._start(states, actions, {f"{key}[0]": given[0] for key, given in layers.items()})
-        if layers:
-            self._set_horizon(*next(iter(layers.items())))
+        self._start(states, actions, {})
+        self._read("sizes", sizes, lambda raw, at: _record(Sizes, raw, at))
+        self._read("lower_bound", lower_bound, lambda raw, at: _record(LowerBoundInstance, raw, at))
+        self._find_sizes(transitions=transitions, counts=counts, rewards=rewards, occupancy=occupancy)
         if start is not None and start_state is not None:
             raise InputError("start_state", "give either start or start_state, not both")
         names = self.state_names
-        self._read_layers("transitions", transitions, lambda raw, at: as_kernel(raw, at, names, self.shape))
-        self._read("start", start, lambda raw, at: arrays.law(raw, at, self.states, "state", names))
+
+        def reward(raw: Array, at: str) -> Table:
+            return self.sizes.read(arrays.in_unit_interval, raw, at)
+
+        def measure(raw: Array, at: str) -> TransitionTable:
+            return as_transition_table(raw, self._stored_sizes, at, names)
+
+        self._read("transitions", transitions, lambda raw, at: as_kernels(raw, self.sizes, at, names))
+        self._read("start", start, lambda raw, at: arrays.law(raw, at, self._stored_sizes.states, "state", names))
         self._read("start_state", start_state, self._state)
-        self._read_layers("rewards", rewards, lambda raw, at: pair_reward(raw, *self.shape, at))
-        self._read_layers("counts", counts, lambda raw, at: arrays.counts(raw, at, *self.shape, names))
-        self._read("setting", setting, _setting)
-        self._read("reward_count", reward_count, _class_size)
+        self._read("rewards", rewards, reward)
+        self._read("counts", counts, lambda raw, at: as_counts(raw, self._stored_sizes, at, names))
+        self._read("setting", setting, as_setting)
+        self._read("reward_count", reward_count, lambda raw, at: arrays.whole(arrays.positive(raw, at), at))
         self._read("epsilon", epsilon, arrays.positive)
         self._read("delta", delta, arrays.in_open_unit_interval)
+        self._read("policy", policy, lambda raw, at: as_episodic_policy(raw, self._stored_sizes, at, self.action_names))
+        self._read("occupancy", occupancy, measure)
+        self._read("comparator", comparator, measure)
+        self._read("reward_sequence", reward_sequence, lambda raw, at: arrays.each(reward, raw, at))
+        self._read("iterates", iterates, lambda raw, at: arrays.each(measure, raw, at))
+        self._read("eta", eta, arrays.positive)
+        self._read("significance", significance, arrays.non_negative)
+        self._read("logarithm", logarithm, arrays.positive)
+
+    @cached_property
+    def sizes(self) -> Sizes:
+        """|S|, |A| and H: as given, else from the first array that shows them."""
+        raise MissingFieldError("transitions", "is missing, and no other field (such as sizes) shows S, A and H")
+
+    @property
+    def horizon(self) -> int:
+        return self.sizes.horizon
 
     @cached_property
     def start(self) -> Vector:
         """The start law: as given, else all mass on `start_state`."""
-        return unit_vector(self.states, self.start_state)
+        return unit_vector(self._stored_sizes.states, self.start_state)
 
-    def _set_horizon(self, place: str, layers: Sequence[object]) -> None:
-        if len(layers) > MAX_HORIZON:
-            raise InputError(place, f"has {len(layers):,} layers; the limit is {MAX_HORIZON:,}")
-        arrays.check_entries(len(layers) * self.states * self.actions * self.states, place)
-        self.__dict__["horizon"] = len(layers)
+    @cached_property
+    def mdp(self) -> EpisodicMDP:
+        return EpisodicMDP(self.transitions, self.start)
 
-    def _read_layers(self, key: str, raw: object, read: Callable[[Any, str], Item]) -> None:
-        self._read(key, raw, lambda given, at: arrays.each(read, given, at, self.horizon, "stage"))
+    @property
+    def _stored_sizes(self) -> Sizes:
+        """`sizes` may be of any magnitude until an array is built from it."""
+        return self.sizes.within_limits("sizes")
+
+    def _find_sizes(self, **staged: object) -> None:
+        shown = [(key, Sizes.of(raw, key)) for key, raw in staged.items() if raw is not None]
+        if self.has("sizes"):
+            shown.insert(0, ("sizes", self.sizes))
+        if not shown:
+            return
+        place, sizes = shown[0]
+        self.__dict__.update(sizes=sizes, _shape=(sizes.states, sizes.actions))
+        for key, size in (("states", sizes.states), ("actions", sizes.actions)):
+            if self.has(key) and len(self._given[key]) != size:
+                raise InputError(key, f"has {len(self._given[key])} names, but {place} has {size} {key}")
 
 
-def _setting(raw: object, place: str) -> object:
-    if raw not in ("agnostic", "free"):
+def as_setting(raw: object, place: str = "setting") -> Setting:
+    if not isinstance(raw, str) or raw not in ("agnostic", "free"):
         raise InputError(place, f'expected "agnostic" or "free", got {reprlib.repr(raw)}')
-    return raw
+    return "free" if raw == "free" else "agnostic"
 
 
-def _class_size(raw: object, place: str) -> int:
-    return arrays.whole(arrays.positive(raw, place), place)
+def penalty_factor(setting: Setting, states: int) -> int:
+    """What multiplies ℓ₀ in the penalty: c_a in Eq. 15, and c_f·|S| in Eq. 16."""
+    return AGNOSTIC_PENALTY if as_setting(setting) == "agnostic" else FREE_PENALTY * states
+
+
+def _record(record: type[Item], raw: object, place: str) -> Item:
+    """A dataclass from an object that has its fields as keys."""
+    if isinstance(raw, record):
+        return raw
+    keys = signature(record).parameters
+    if not isinstance(raw, Mapping):
+        raise InputError(place, f"expected an object with the keys {', '.join(keys)}")
+    for key in raw:
+        if key not in keys:
+            raise InputError(f"{place}.{key}", f"unknown key; {suggestion(str(key), keys)}")
+    for key, parameter in keys.items():
+        if key not in raw and parameter.default is parameter.empty:
+            raise InputError(f"{place}.{key}", "is missing")
+    try:
+        return record(**raw)
+    except InputError as error:
+        raise InputError(f"{place}.{error.place}", error.cause) from None
