@@ -34,6 +34,7 @@ def check_result(problem: Problem, result: object) -> Verdict:
     if not result.keys() & {"certificate", "potential"}:
         raise InputError("result", "has no certificate; T, T-star and U-star give one with the exact backend")
     claimed = _claimed(result["value"])
+    value = dict(sorted(result["value"].items())) if isinstance(result["value"], Mapping) else result["value"]
     certificate = read_certificate(result["certificate"]) if "certificate" in result else None
     quantity = "U-star" if certificate is None else "T" if certificate.potential is None else "T-star"
     try:
@@ -48,8 +49,8 @@ def check_result(problem: Problem, result: object) -> Verdict:
                 f"the certificate only places it between {brief(proved.lower)} and {brief(proved.upper)}",
             )
     except CertificateError as error:
-        return Verdict(quantity, result["value"], str(error))
-    return Verdict(quantity, result["value"], None)
+        return Verdict(quantity, value, str(error))
+    return Verdict(quantity, value, None)
 
 
 def _claimed(value: object) -> Bounds:
