@@ -1,0 +1,1 @@
+"""Algorithms that interact with an MDP: `evaluation` for mrpe, `exploration` for rfe."""

@@ -1,0 +1,61 @@
+import json
+
+import pytest
+
+from pacmdp.agents.evaluation import evaluate
+from pacmdp.cli import evaluation_views
+from pacmdp.examples import example
+
+RIVER = example("riverswim", size=3)
+
+
+def test_json_is_the_python_result(cli, write_json):
+    done = cli("evaluate", write_json(RIVER), "--json", "--seed", 4)
+    document = json.loads(done.stdout)
+    assert (done.exit_code, document) == (0, evaluate(RIVER, seed=4).to_json())
+    assert document["stopped"]
+    assert document["guarantee"]["epsilon"] == "1/10"
+    assert [len(document["values"]), len(document["values"][0]), len(document["counts"][0])] == [1, 3, 2]
+
+
+def test_a_cut_run_says_so_and_resumes(cli, write_json, tmp_path):
+    file, saved = write_json(RIVER), tmp_path / "run.json"
+    first = cli("evaluate", file, "--max-steps", "1e3", "--stepwise", "--agent", "sf-nr", "-o", saved)
+    assert "after 1,000 steps" in first.stdout
+    assert "ε = 1/10 is not claimed" in first.stdout
+    assert cli("evaluate", file, "--resume", saved, "-o", saved).exit_code == 2
+    assert "the saved run has sf-nr" in cli("evaluate", file, "--resume", saved, "--agent", "mr-nas").stderr
+    second = cli("evaluate", file, "--resume", saved, "-o", saved, "--force")
+    assert "sf-nr (sound) stopped by the sharp rule" in second.stdout
+    assert json.loads(saved.read_text()) == evaluate(RIVER, agent="sf-nr").to_json()
+
+
+def test_progress_goes_to_standard_error(cli, write_json, monkeypatch):
+    ticks = iter(range(10**6))
+    monkeypatch.setattr(evaluation_views, "monotonic", lambda: next(ticks))
+    done = cli("evaluate", write_json(RIVER), "--json")
+    assert "steps, error at most" in done.stderr
+    assert json.loads(done.stdout) == evaluate(RIVER).to_json()
+
+
+def test_estimate_gives_a_run_its_own_bound(cli, write_json):
+    run = evaluate(RIVER, max_steps=20_000).to_json()
+    file = write_json(RIVER.replace(transitions=None, counts=run["counts"]))
+    assert json.loads(cli("estimate", file, "--json").stdout) == {k: run[k] for k in ("steps", "guarantee", "values")}
+    assert "20,000 logged transitions" in cli("estimate", file).stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "document", "options", "message"),
+    [
+        ("evaluate", RIVER.replace(delta=None), [], "delta: is missing"),
+        ("evaluate", RIVER, ["--max-steps", "many"], "--max-steps"),
+        ("evaluate", RIVER, ["--resume", "no-such-run.json"], "No such file"),
+        ("evaluate", {"kind": "episodic"}, [], "takes a discounted problem"),
+        ("estimate", RIVER, [], "counts: is missing"),
+    ],
+)
+def test_bad_input(cli, write_json, command, document, options, message):
+    done = cli(command, write_json(document), *options)
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert message in done.stderr
