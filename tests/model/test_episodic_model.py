@@ -8,7 +8,7 @@ import pytest
 
 from pacmdp import EpisodicProblem, InputError, from_json
 from pacmdp.exact import episodic as exact
-from pacmdp.model.episodic_environments import chain, combination_lock, lower_bound_problem, wait_or_gamble
+from pacmdp.model.episodic_environments import chain, combination_lock, wait_or_gamble
 from pacmdp.model.episodic_mdp import Sizes
 from pacmdp.model.files.problems import json_schema
 from pacmdp.model.lower_bound import LowerBoundInstance, single_state
@@ -32,7 +32,7 @@ def test_every_key_survives_a_file():
         significance=0,
         logarithm="3/2",
     )
-    for problem in (full, lower_bound_problem(LowerBoundInstance(2, 2, 4))):
+    for problem in (full, EpisodicProblem(lower_bound=LowerBoundInstance(2, 2, 4))):
         document = json.loads(json.dumps(problem.to_json()))
         jsonschema.validate(document, json_schema())
         assert from_json(document) == problem

@@ -87,6 +87,11 @@ class EpisodicProblem(Fields):
         self._start(states, actions, {})
         self._read("sizes", sizes, lambda raw, at: _record(Sizes, raw, at))
         self._read("lower_bound", lower_bound, lambda raw, at: _record(LowerBoundInstance, raw, at))
+        if self.has("lower_bound"):
+            if transitions is not None or sizes is not None:
+                raise InputError("lower_bound", "builds the transitions and sizes; give it or them, not both")
+            built = self.lower_bound
+            self.__dict__.update(sizes=built.sizes, transitions=built.mdp.transitions, rewards=built.rewards)
         self._find_sizes(transitions=transitions, counts=counts, rewards=rewards, occupancy=occupancy)
         if start is not None and start_state is not None:
             raise InputError("start_state", "give either start or start_state, not both")
@@ -116,6 +121,9 @@ class EpisodicProblem(Fields):
         self._read("significance", significance, arrays.non_negative)
         self._read("logarithm", logarithm, arrays.positive)
 
+    def has(self, key: str) -> bool:
+        return super().has(key) or (key in ("transitions", "rewards") and super().has("lower_bound"))
+
     @cached_property
     def sizes(self) -> Sizes:
         """|S|, |A| and H: as given, else from the first array that shows them."""
@@ -141,8 +149,7 @@ class EpisodicProblem(Fields):
 
     def _find_sizes(self, **staged: object) -> None:
         shown = [(key, Sizes.of(raw, key)) for key, raw in staged.items() if raw is not None]
-        if self.has("sizes"):
-            shown.insert(0, ("sizes", self.sizes))
+        shown[:0] = [(key, self.sizes) for key in ("sizes", "lower_bound") if self.has(key)]
         if not shown:
             return
         place, sizes = shown[0]

@@ -8,7 +8,6 @@ from pacmdp.model.arrays import Array
 from pacmdp.model.episodic import EpisodicProblem
 from pacmdp.model.episodic_mdp import Sizes
 from pacmdp.model.kernel import Kernel
-from pacmdp.model.lower_bound import LowerBoundInstance
 from pacmdp.numeric.rational import ONE, Scalar
 
 Row = dict[int, Fraction]
@@ -63,11 +62,6 @@ def wait_or_gamble(horizon: int) -> EpisodicProblem:
         return _attempt(1, 2, Fraction(1, 2)) if (s, a) == (0, 1) else {s: ONE}
 
     return _stationary(Sizes(3, 2, horizon).within_limits("sizes"), row, lambda s, a: s == 1)
-
-
-def lower_bound_problem(instance: LowerBoundInstance) -> EpisodicProblem:
-    """The MDP and reward of Appendix C that `instance` describes, with the instance under `lower_bound`."""
-    return EpisodicProblem(transitions=instance.mdp.transitions, rewards=instance.rewards, lower_bound=instance)
 
 
 def _attempt(aim: int, miss: int, slip: Fraction) -> Row:

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from pacmdp.checking.strategies.numbers import kernels, laws, matrices, one_of_fractions, reward_vectors, sixteenths
 from pacmdp.model.episodic import EpisodicProblem, penalty_factor
-from pacmdp.model.episodic_environments import lower_bound_problem
 from pacmdp.model.episodic_mdp import EpisodicCounts, EpisodicMDP, EpisodicPolicy, Sizes, Table
 from pacmdp.model.lower_bound import LowerBoundInstance
 from pacmdp.numeric.rational import Vector, mixture, unit_vector
@@ -108,7 +107,7 @@ def lower_bound_problems(draw: st.DrawFn, leaves: tuple[int, ...] = (2, 4), hori
         sink_rewards=draw(reward_vectors(2 * n)),
         seed=draw(st.integers(0, 99)),
     )
-    return lower_bound_problem(instance)
+    return EpisodicProblem(lower_bound=instance)
 
 
 @st.composite

@@ -1,9 +1,11 @@
 from .confidence import ConfidenceSet as ConfidenceSet
+from .confidence import confidence_radii as confidence_radii
 from .confidence import confidence_radius as confidence_radius
 from .confidence import confidence_set as confidence_set
 from .confidence import empirical_kernel as empirical_kernel
 from .confidence import exploration_rewards as exploration_rewards
 from .confidence import visit_counts as visit_counts
+from .constants import COVERAGE_CONSTANT as COVERAGE_CONSTANT
 from .constants import Constants as Constants
 from .constants import constants_with as constants_with
 from .constants import count_offset as count_offset

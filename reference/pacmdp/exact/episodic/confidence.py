@@ -6,7 +6,7 @@ from fractions import Fraction
 from pacmdp.exact.episodic.constants import as_logarithm
 from pacmdp.model import arrays
 from pacmdp.model.arrays import Array
-from pacmdp.model.episodic_mdp import Sizes, Staged, Table, TransitionTable, as_counts, as_transition_table
+from pacmdp.model.episodic_mdp import Sizes, Staged, TransitionTable, as_counts, as_transition_table
 from pacmdp.numeric.enclosure import Enclosure, Real, exceeds, sqrt
 from pacmdp.numeric.rational import ZERO, Scalar
 
@@ -25,9 +25,9 @@ def empirical_kernel(counts: Array) -> TransitionTable:
     return sizes.tabulate(lambda h, s, a: tuple(Fraction(k, max(1, visits[h][s][a])) for k in n[h][s][a]))
 
 
-def exploration_rewards(counts: Array, offset: Scalar) -> Table:
-    """λ_h(s,a) = 1/(c + N_h(s,a)) of Algorithm 2, for a rational c."""
-    c, visits = arrays.positive(offset, "offset"), visit_counts(counts)
+def exploration_rewards(counts: Array, offset: Real | Scalar) -> Staged[Real]:
+    """λ_h(s,a) = 1/(c + N_h(s,a)) of Algorithm 2; exact if c is."""
+    c, visits = offset if isinstance(offset, Enclosure) else arrays.positive(offset, "offset"), visit_counts(counts)
     return Sizes.of(visits, "counts").tabulate(lambda h, s, a: 1 / (c + visits[h][s][a]))
 
 
@@ -70,6 +70,11 @@ class ConfidenceSet:
                 if exceeds(abs(entry - centre * mass), radius * mass):
                     return False
         return True
+
+
+def confidence_radii(counts: Array, logarithm: Real | Scalar) -> Staged[tuple[Enclosure, ...]]:
+    """Eq. 12 for every entry, as `[h][s][a][s']`."""
+    return confidence_set(counts, logarithm).radius
 
 
 def confidence_set(counts: Array, logarithm: Real | Scalar) -> ConfidenceSet:

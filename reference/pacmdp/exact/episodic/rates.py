@@ -1,9 +1,14 @@
 """Table 1: sample complexities as sympy expressions, without constants and logarithms."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, Final, Literal, TypeAlias
 
 import sympy
+
+from pacmdp.model import arrays
+from pacmdp.model.episodic_mdp import Sizes
+from pacmdp.numeric.rational import Scalar, rational
 
 Expression: TypeAlias = Any
 """A sympy expression in `S`, `A`, `H` and `EPSILON`."""
@@ -29,6 +34,17 @@ class Rate:
         if self.leading is None or self.lower_order is None:
             return None
         return EPSILON * self.leading / self.lower_order  # the terms go as 1/ε² and 1/ε
+
+    @property
+    def terms(self) -> dict[str, Expression]:
+        """Those of the four expressions that this row has."""
+        names = ("leading", "lower_order", "threshold", "lower_bound")
+        return {name: term for name in names if (term := getattr(self, name)) is not None}
+
+    def at(self, sizes: Sizes, epsilon: Scalar) -> dict[str, Fraction]:
+        """`terms`, evaluated."""
+        point = {S: sizes.states, A: sizes.actions, H: sizes.horizon, EPSILON: arrays.positive(epsilon, "epsilon")}
+        return {name: rational(term.subs(point)) for name, term in self.terms.items()}
 
 
 def _term(horizon: int, states: int, actions: int = 1, accuracy: int = 2) -> Expression:

@@ -2,12 +2,15 @@ from .barrier import Flow as Flow
 from .barrier import barrier_optimum as barrier_optimum
 from .confidence import confidence_radii as confidence_radii
 from .confidence import empirical_kernel as empirical_kernel
+from .covering import SMALLEST_MASS as SMALLEST_MASS
 from .covering import coverage as coverage
 from .covering import insignificant_mass as insignificant_mass
 from .covering import log_barrier as log_barrier
+from .covering import significant as significant
 from .covering import significant_coverage as significant_coverage
 from .occupancies import induced_kernel as induced_kernel
 from .occupancies import induced_policy as induced_policy
+from .occupancies import marginal as marginal
 from .occupancies import occupancy as occupancy
 from .occupancies import reachable as reachable
 from .occupancies import transition_occupancy as transition_occupancy

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pacmdp.errors import AccuracyError
 from pacmdp.fast.episodic import shapes
@@ -15,6 +16,11 @@ from pacmdp.numeric.floats import Floats
 SMALLEST_MASS = 1e-300
 
 
+def significant(measure: Array, significance: float) -> NDArray[np.bool_]:
+    """ψ of Definition 4.1: whether μ > ω. Rounding decides an entry that equals ω."""
+    return shapes.non_negative(shapes.as_floats(measure, "occupancy"), "occupancy") > _threshold(significance)
+
+
 def coverage(mdp: EpisodicMDP, measure: Array) -> float:
     """max_π Σ μ^π/μ over reachable triples: the left side of Eq. 5. Infinite if μ misses one."""
     if not _masses(mdp, measure)[reachable(mdp)].all():
@@ -25,7 +31,7 @@ def coverage(mdp: EpisodicMDP, measure: Array) -> float:
 def significant_coverage(mdp: EpisodicMDP, measure: Array, significance: float) -> float:
     """max_π Σ μ^π/μ over the triples with μ > ω: the first sum of Theorem 4.2."""
     mu = _masses(mdp, measure)
-    counted = (mu > _threshold(significance)) & reachable(mdp)
+    counted = significant(mu, significance) & reachable(mdp)
     if (mu[counted] < SMALLEST_MASS).any():
         raise AccuracyError("an occupancy is too small for float64; use the exact backend")
     return _best_return(mdp, np.divide(1, mu, out=np.zeros_like(mu), where=counted))
@@ -33,7 +39,7 @@ def significant_coverage(mdp: EpisodicMDP, measure: Array, significance: float) 
 
 def insignificant_mass(mdp: EpisodicMDP, measure: Array, significance: float) -> float:
     """max_π Σ μ^π over the triples with μ ≤ ω: the second sum of Theorem 4.2."""
-    return _best_return(mdp, _masses(mdp, measure) <= _threshold(significance))
+    return _best_return(mdp, ~significant(_masses(mdp, measure), significance))
 
 
 def log_barrier(mdp: EpisodicMDP, measure: Array) -> float:

@@ -25,6 +25,12 @@ def transition_occupancy(mdp: EpisodicMDP, policy: Array) -> Floats:
     return occupancy(mdp, policy)[..., None] * mdp.floats
 
 
+def marginal(measure: Array) -> Floats:
+    """μ_h(s,a) from μ of shape (H, S, A, S)."""
+    summed: Floats = shapes.non_negative(shapes.by_transition(measure, "occupancy"), "occupancy").sum(axis=3)
+    return summed
+
+
 def induced_policy(measure: Array) -> Floats:
     """Eq. 3 for μ of shape (H, S, A); uniform where a state has no mass."""
     mu = shapes.as_floats(measure, "occupancy")

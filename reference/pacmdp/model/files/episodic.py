@@ -51,4 +51,4 @@ class EpisodicFile(CommonFile):
     eta: Given[Number] = Field(None, description="The step size; by default the paper's")
     significance: Given[Number] = Field(None, description="ω of Definition 4.1; by default the paper's")
     logarithm: Given[Number] = Field(None, description="A number to use in place of ℓ₀")
-    lower_bound: Given[LowerBoundEntry] = None
+    lower_bound: Given[LowerBoundEntry] = Field(None, description="Builds the transitions, and default rewards")
