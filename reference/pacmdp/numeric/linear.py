@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
-from flint import fmpq, fmpq_mat
+from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 
 from pacmdp.numeric.rational import ZERO, Matrix, Vector, transposed
+
+Scaled = tuple[fmpz_mat, fmpz]
+"""A rational matrix as integers over one positive denominator."""
 
 
 def to_fmpq(number: Fraction) -> fmpq:
@@ -34,6 +37,16 @@ def flint_identity(size: int) -> fmpq_mat:
     for i in range(size):
         result[i, i] = 1
     return result
+
+
+def scaled_inverse(matrix: fmpq_mat) -> Scaled:
+    """The inverse, without the cost of reducing each entry."""
+    integers, scale = matrix.numer_denom()
+    size = integers.nrows()
+    augmented = [row + [scale * (i == j) for j in range(size)] for i, row in enumerate(integers.tolist())]
+    reduced, denominator, _ = fmpz_mat(augmented).rref()
+    inverse = fmpz_mat([row[size:] for row in reduced.tolist()])
+    return (inverse, denominator) if denominator > 0 else (-inverse, -denominator)
 
 
 def solve(matrix: Matrix, right: Vector) -> Vector:

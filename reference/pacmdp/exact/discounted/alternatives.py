@@ -13,7 +13,7 @@ from pacmdp.model.mdp import MDP, as_policy, deterministic, kernel_of, two_kerne
 from pacmdp.model.problem import Target
 from pacmdp.model.rewards import FiniteRewards
 from pacmdp.numeric.enclosure import Enclosure, Real, TooWideError, enclose, exceeds, maximum
-from pacmdp.numeric.linear import flint_identity, to_fmpq
+from pacmdp.numeric.linear import flint_identity, scaled_inverse, to_fmpq
 from pacmdp.numeric.rational import INF, Infinity, Scalar, Vector, difference, mixture, sup_norm, unit_vector
 
 
@@ -41,7 +41,7 @@ def value_gap(mdp: MDP, target: Target, alternative: Kernel | Array) -> Real:
     if isinstance(target.rewards, FiniteRewards):
         ours, theirs = (values(model, target.policy, target.rewards.vectors) for model in (mdp, other))
         return max(sup_norm(difference(v, w)) for v, w in zip(ours, theirs, strict=True))
-    rows = Differences.between(*(bellman_matrix(model, target.policy).inv() for model in (mdp, other)))
+    rows = Differences.between(*(scaled_inverse(bellman_matrix(model, target.policy)) for model in (mdp, other)))
     maximise = maximiser(target.rewards, mdp.states)
     responses = (maximise(rows.direction(s, s, sign)).value for s in range(mdp.states) for sign in (1, -1))
     return maximum(responses) / rows.denominator
@@ -59,7 +59,8 @@ def extreme_gaps(mdp: MDP, policy: Array) -> Differences:
     V(s) then becomes r(s) + γ·r(k)/(1−γ), and no model goes beyond the best or the worst k.
     """
     eye = flint_identity(mdp.states)
-    return Differences.between(eye * to_fmpq(mdp.gamma / (1 - mdp.gamma)), bellman_matrix(mdp, policy).inv() - eye)
+    extreme, future = eye * to_fmpq(mdp.gamma / (1 - mdp.gamma)), bellman_matrix(mdp, policy).inv() - eye
+    return Differences.between(extreme.numer_denom(), future.numer_denom())
 
 
 def largest_gap(mdp: MDP, target: Target) -> Real:

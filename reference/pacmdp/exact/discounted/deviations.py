@@ -11,7 +11,7 @@ from pacmdp.model.mdp import MDP, state_reward
 from pacmdp.model.problem import Target
 from pacmdp.model.rewards import FiniteRewards
 from pacmdp.numeric.enclosure import Real
-from pacmdp.numeric.linear import product, to_flint
+from pacmdp.numeric.linear import product, scaled_inverse, to_flint
 from pacmdp.numeric.rational import Matrix, Vector, difference, dot, identity, rational, transposed
 
 
@@ -56,8 +56,8 @@ def deviation_operator(mdp: MDP, policy: Array, state: int) -> Matrix:
 
 def operator_rows(mdp: MDP, policy: Array) -> Differences:
     """Every Γ^π(s) at once: its row s' is row s' of G minus row s of P^π·G."""
-    g = bellman_matrix(mdp, policy).inv()
-    return Differences.between(g, to_flint(chain(mdp, policy)) * g)
+    (g, g_scale), (p, p_scale) = scaled_inverse(bellman_matrix(mdp, policy)), to_flint(chain(mdp, policy)).numer_denom()
+    return Differences.between((g, g_scale), (p * g, p_scale * g_scale))
 
 
 def gamma_plus(mdp: MDP, policy: Array) -> Matrix:

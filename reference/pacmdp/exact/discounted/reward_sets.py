@@ -8,8 +8,6 @@ from math import lcm
 from operator import sub
 from typing import TypeAlias
 
-from flint import fmpq_mat
-
 from pacmdp.errors import InputError
 from pacmdp.model import arrays
 from pacmdp.model.arrays import Array
@@ -22,6 +20,7 @@ from pacmdp.model.rewards import (
     check_fits,
 )
 from pacmdp.numeric.enclosure import Real, enclose, maximum, sqrt
+from pacmdp.numeric.linear import Scaled
 from pacmdp.numeric.rational import ONE, ZERO, Matrix, Vector, difference, dot, rational
 from pacmdp.numeric.simplex import Optimum
 
@@ -45,12 +44,11 @@ class Differences:
     denominator: int
 
     @classmethod
-    def between(cls, x: fmpq_mat, y: fmpq_mat) -> "Differences":
-        parts = x.numer_denom(), y.numer_denom()
-        common = lcm(*(int(denominator) for _, denominator in parts))
+    def between(cls, x: Scaled, y: Scaled) -> "Differences":
+        common = lcm(int(x[1]), int(y[1]))
         first, second = (
             [list(map(int, row)) for row in (numerators * (common // denominator)).tolist()]
-            for numerators, denominator in parts
+            for numerators, denominator in (x, y)
         )
         return cls(first, second, common)
 
