@@ -12,7 +12,7 @@ from pacmdp.certified.characteristic.cover import Box, Visits, cover, signed
 from pacmdp.exact.discounted.reward_sets import maximiser
 from pacmdp.fast.characteristic import search
 from pacmdp.fast.characteristic.cases import Case, Chain
-from pacmdp.fast.characteristic.guesses import best_guess, spread_gradients
+from pacmdp.fast.characteristic.guesses import guesses, spread_gradients
 from pacmdp.model.problem import Problem
 from pacmdp.model.rewards import ConvexRewards
 from pacmdp.numeric.encoding import to_json
@@ -107,7 +107,7 @@ class Translation:
         maximise = maximiser(target.rewards, self.problem.states)
         sure = exact.alternative_model(self.problem.mdp, target, self.problem.epsilon)
         members = set() if sure is None else {sure.reward}
-        ranked = sorted(((*best_guess(case), case) for case in cases), key=lambda entry: entry[0])
+        ranked = sorted(((*guesses(case)[0], case) for case in cases), key=lambda entry: entry[0])
         for _, corner, case in ranked[:6]:
             for reward in (corner, -corner):
                 for _ in range(_ASCENTS):

@@ -10,7 +10,7 @@ import numpy as np
 from pacmdp.fast.chains import class_laws
 from pacmdp.fast.characteristic.alternatives import Alternative, first_alternative, polish
 from pacmdp.fast.characteristic.cases import Case
-from pacmdp.fast.characteristic.guesses import jump_guess, spread_guess
+from pacmdp.fast.characteristic.guesses import guesses
 from pacmdp.fast.discounted.allocation import allocation_bounds
 from pacmdp.fast.discounted.flow_program import flow_matrix
 from pacmdp.fast.discounted.navigation import row_laws
@@ -102,9 +102,9 @@ class Planner:
     def _sweep(self, omega: Floats, gap: float) -> None:
         """Descends afresh from each guess that is not far above the rate."""
         cases = self._cases_at(omega)
-        guesses = [(guess(case), i) for i, case in enumerate(cases) for guess in (spread_guess, jump_guess)]
+        listed = [(guess, i) for i, case in enumerate(cases) for guess in guesses(case)]
         tried = set()
-        for guess, i in sorted(guesses, key=lambda entry: entry[0].cost)[: 6 * len(omega)]:
+        for guess, i in sorted(listed, key=lambda entry: entry[0].cost)[: 8 * len(omega)]:
             if guess.cost > _FAR * self.rate(omega):
                 break
             if (key := (i, guess.reward.tobytes())) not in tried:

@@ -7,8 +7,6 @@ import numpy as np
 from pacmdp.fast.characteristic.cases import Case
 from pacmdp.numeric.floats import Floats
 
-_ASCENTS = 4
-
 
 class Guess(NamedTuple):
     cost: float
@@ -25,15 +23,30 @@ def spread_gradients(case: Case, rewards: Floats) -> Floats:
     return np.asarray(pulled @ chain.visits)
 
 
-def spread_guess(case: Case) -> Guess:
-    """Every row moves a little inside its support, which costs (2ε)² over twice the spread as ε → 0."""
-    rewards = case.high[None]
+def spread_guesses(case: Case) -> list[Guess]:
+    """Every row moves a little inside its support, which costs (2ε)² over twice the spread as ε → 0.
+
+    In a box, the corners are those where no single flip raises the spread, and their mirror images.
+    """
+    corners = case.high[None]
     if (case.low < case.high).any():
-        rewards = np.where(np.vstack([case.chain.identity, 1 - case.chain.identity]), case.high, case.low)
-        for _ in range(_ASCENTS):
-            rewards = np.where(spread_gradients(case, rewards) > 0, case.high, case.low)
-    spreads = (spread_gradients(case, rewards) * rewards).sum(axis=1)
-    return Guess(case.chain.separation**2 / max(2 * float(spreads.max()), 1e-200), rewards[spreads.argmax()])
+        form, width = spread_gradients(case, case.chain.identity), case.high - case.low
+        raised = np.vstack([case.chain.identity, 1 - case.chain.identity]) > 0
+        raised = np.where(raised, case.high, case.low) @ form > 0
+        seeds = np.arange(len(raised))
+        for _ in range(len(width)):
+            slopes = np.where(raised, -2 * width, 2 * width) * (np.where(raised, case.high, case.low) @ form)
+            gains = slopes + width**2 * form.diagonal()
+            flips = gains.argmax(axis=1)
+            rising = gains[seeds, flips] > 1e-9 * form.trace()
+            if not rising.any():
+                break
+            raised[seeds, flips] ^= rising
+        distinct = {row.tobytes(): row for row in np.vstack([raised, ~raised])}
+        corners = np.where(list(distinct.values()), case.high, case.low)
+    spreads = (spread_gradients(case, corners) * corners).sum(axis=1)
+    costs = case.chain.separation**2 / np.maximum(2 * spreads, 1e-200)
+    return list(map(Guess, costs.tolist(), corners))
 
 
 def jump_guess(case: Case) -> Guess:
@@ -46,8 +59,9 @@ def jump_guess(case: Case) -> Guess:
     return Guess(float(weights[state] * chain.separation / max(gains.max(), 1e-200)), rewards[gains.argmax()])
 
 
-def best_guess(case: Case) -> Guess:
-    return min(spread_guess(case), jump_guess(case), key=lambda guess: guess.cost)
+def guesses(case: Case) -> list[Guess]:
+    """The cheapest first."""
+    return sorted([*spread_guesses(case), jump_guess(case)], key=lambda guess: guess.cost)
 
 
 def _floored_weights(case: Case) -> Floats:

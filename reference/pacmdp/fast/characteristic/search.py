@@ -17,7 +17,7 @@ from pacmdp.fast.characteristic.alternatives import (
 )
 from pacmdp.fast.characteristic.cases import Case, Chain
 from pacmdp.fast.characteristic.dual import Dual, Evaluation
-from pacmdp.fast.characteristic.guesses import best_guess
+from pacmdp.fast.characteristic.guesses import guesses
 from pacmdp.fast.characteristic.visit_bounds import VisitBounds, visit_bounds
 from pacmdp.numeric.floats import Floats
 
@@ -67,7 +67,7 @@ class Search:
     def __init__(self, cases: Sequence[Case], tolerance: float) -> None:
         self.best: Alternative | None = None
         self._tolerance, self._accuracy = tolerance, tolerance / 100
-        self._guesses = {case: best_guess(case) for case in cases}
+        self._guesses = {case: guesses(case)[0] for case in cases}
         self._cases = sorted(cases, key=lambda case: self._guesses[case].cost)
         for rank, case in enumerate(self._cases):
             if rank >= _FIRST_DESCENTS and self.best is not None:
@@ -135,7 +135,7 @@ class Search:
                 return None
             box, point, scale, before = pending.pop()
             dual = Dual(case, level, box, None)
-            answer = dual.minimise(point, scale, goal=0.0, accuracy=0.5)
+            answer = dual.minimise(point, scale, goal=0.0, accuracy=2.0)
             if answer.bound <= 0:
                 steps.append(Close(answer.point, answer.slacks))
                 continue
