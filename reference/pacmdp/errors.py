@@ -28,6 +28,10 @@ class AccuracyError(PacmdpError, ArithmeticError):
     """An answer of the promised accuracy could not be produced."""
 
 
+class SlowWarning(UserWarning):
+    """An exact computation has begun that is likely to take minutes or more."""
+
+
 def suggestion(unknown: str, known: Iterable[str]) -> str:
     """The end of a message about a misspelt name."""
     names = list(known)

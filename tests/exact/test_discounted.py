@@ -1,5 +1,6 @@
 """The exact definitions against hand calculations and independent oracles. The claims test much of the rest."""
 
+import warnings
 from fractions import Fraction as F
 from itertools import product
 
@@ -197,3 +198,9 @@ def test_closed_forms_agree_with_the_numbers():
 def test_closed_forms_refuse_bad_models(chain, gamma, cause):
     with pytest.raises(InputError, match=cause):
         exact.ClosedForms(chain, gamma)
+
+
+def test_a_very_slow_exact_request_says_so_before_it_starts():
+    problem = pacmdp.example("riverswim", size=600)
+    with warnings.catch_warnings(action="error"), pytest.raises(pacmdp.SlowWarning, match="--backend float"):
+        pacmdp.compute("U-star", problem)

@@ -1,11 +1,15 @@
 """Exact linear algebra: the boundary between `Fraction` and python-flint."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 
+from pacmdp.errors import SlowWarning
 from pacmdp.numeric.rational import ZERO, Matrix, Vector, transposed
+
+_SLOW_SECONDS = 20
 
 Scaled = tuple[fmpz_mat, fmpz]
 """A rational matrix as integers over one positive denominator."""
@@ -41,17 +45,27 @@ def flint_identity(size: int) -> fmpq_mat:
 
 def scaled_inverse(matrix: fmpq_mat) -> Scaled:
     """The inverse, without the cost of reducing each entry."""
-    integers, scale = matrix.numer_denom()
-    size = integers.nrows()
-    augmented = [row + [scale * (i == j) for j in range(size)] for i, row in enumerate(integers.tolist())]
+    size = matrix.nrows()
+    # Row by row: one denominator for the whole matrix could be `size` times as long.
+    rows = [fmpq_mat([row]).numer_denom() for row in matrix.tolist()]
+    _warn_if_slow(size, size, sum(scale.bit_length() for _, scale in rows))
+    augmented = [
+        [*row.entries(), *(scale if i == j else 0 for j in range(size))] for i, (row, scale) in enumerate(rows)
+    ]
     reduced, denominator, _ = fmpz_mat(augmented).rref()
     inverse = fmpz_mat([row[size:] for row in reduced.tolist()])
     return (inverse, denominator) if denominator > 0 else (-inverse, -denominator)
 
 
+def flint_solve(matrix: fmpq_mat, right: fmpq_mat) -> fmpq_mat:
+    """The X with matrix·X = right. The matrix must be regular."""
+    size = matrix.nrows()
+    _warn_if_slow(size, right.ncols(), sum(matrix[i, i].height_bits() for i in range(size)))
+    return matrix.solve(right)
+
+
 def solve(matrix: Matrix, right: Vector) -> Vector:
-    """The x with matrix·x = right. The matrix must be regular."""
-    return transposed(from_flint(to_flint(matrix).solve(to_flint([[x] for x in right]))))[0]
+    return transposed(from_flint(flint_solve(to_flint(matrix), to_flint([[x] for x in right]))))[0]
 
 
 def product(left: Matrix, right: Matrix) -> Matrix:
@@ -60,3 +74,14 @@ def product(left: Matrix, right: Matrix) -> Matrix:
 
 def rank(rows: Iterable[Vector]) -> int:
     return to_flint(list(rows)).rank()
+
+
+def _warn_if_slow(size: int, columns: int, bits: int) -> None:
+    """`bits` is about the length of the determinant. The constant is fitted to within a factor of ten."""
+    if 2e-11 * size**2 * (columns + 4) * bits**1.3 > _SLOW_SECONDS:
+        warnings.warn(
+            f"exact arithmetic on {size} states, with numbers of about {bits * 3 // 10:,} digits, may take minutes or "
+            "far longer; the float backend (--backend float) takes seconds",
+            SlowWarning,
+            stacklevel=2,
+        )

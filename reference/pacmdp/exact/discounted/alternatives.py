@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from pacmdp.exact.discounted.reward_sets import Differences, largest_responses, maximiser
-from pacmdp.exact.discounted.values import bellman_matrix, value, values
+from pacmdp.exact.discounted.values import bellman_matrix, discounted_visits, value, values
 from pacmdp.exact.divergences import kl_divergence
 from pacmdp.model import arrays
 from pacmdp.model.arrays import Array
@@ -58,9 +58,9 @@ def extreme_gaps(mdp: MDP, policy: Array) -> Differences:
 
     V(s) then becomes r(s) + γ·r(k)/(1−γ), and no model goes beyond the best or the worst k.
     """
-    eye = flint_identity(mdp.states)
-    extreme, future = eye * to_fmpq(mdp.gamma / (1 - mdp.gamma)), bellman_matrix(mdp, policy).inv() - eye
-    return Differences.between(extreme.numer_denom(), future.numer_denom())
+    _, future, scale = discounted_visits(mdp, policy)
+    extreme = flint_identity(mdp.states) * to_fmpq(mdp.gamma / (1 - mdp.gamma))
+    return Differences.between(extreme.numer_denom(), (future, scale))
 
 
 def largest_gap(mdp: MDP, target: Target) -> Real:

@@ -4,14 +4,14 @@ from fractions import Fraction
 
 from pacmdp.errors import InputError
 from pacmdp.exact.discounted.reward_sets import Differences, largest_responses
-from pacmdp.exact.discounted.values import bellman_matrix, chain, resolvent, value, values
+from pacmdp.exact.discounted.values import chain, discounted_visits, resolvent, value, values
 from pacmdp.model import arrays
 from pacmdp.model.arrays import Array
 from pacmdp.model.mdp import MDP, state_reward
 from pacmdp.model.problem import Target
 from pacmdp.model.rewards import FiniteRewards
 from pacmdp.numeric.enclosure import Real
-from pacmdp.numeric.linear import product, scaled_inverse, to_flint
+from pacmdp.numeric.linear import product
 from pacmdp.numeric.rational import Matrix, Vector, difference, dot, identity, rational, transposed
 
 
@@ -55,9 +55,9 @@ def deviation_operator(mdp: MDP, policy: Array, state: int) -> Matrix:
 
 
 def operator_rows(mdp: MDP, policy: Array) -> Differences:
-    """Every Γ^π(s) at once: its row s' is row s' of G minus row s of P^π·G."""
-    (g, g_scale), (p, p_scale) = scaled_inverse(bellman_matrix(mdp, policy)), to_flint(chain(mdp, policy)).numer_denom()
-    return Differences.between((g, g_scale), (p * g, p_scale * g_scale))
+    """Every Γ^π(s) at once: its row s' is row s' of G minus row s of P^π·G, which is (G − I)/γ."""
+    g, future, scale = discounted_visits(mdp, policy)
+    return Differences.between((g, scale), (future * mdp.gamma.denominator, scale * mdp.gamma.numerator))
 
 
 def gamma_plus(mdp: MDP, policy: Array) -> Matrix:

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from flint import fmpq_mat
+from flint import fmpq_mat, fmpz, fmpz_mat
 
 from pacmdp.model import arrays
 from pacmdp.model.arrays import Array
@@ -17,7 +17,7 @@ from pacmdp.model.mdp import (
     state_reward,
     uniform_policy,
 )
-from pacmdp.numeric.linear import flint_identity, from_flint, to_flint, to_fmpq
+from pacmdp.numeric.linear import flint_identity, flint_solve, from_flint, scaled_inverse, to_flint, to_fmpq
 from pacmdp.numeric.rational import ZERO, Matrix, Vector, dot, transposed
 
 
@@ -45,13 +45,19 @@ def bellman_matrix(mdp: MDP, policy: Array) -> fmpq_mat:
 
 def resolvent(mdp: MDP, policy: Array) -> Matrix:
     """G^π = (I − γ·P^π)⁻¹ (Section 4.3.1)."""
-    return from_flint(bellman_matrix(mdp, policy).inv())
+    return from_flint(flint_solve(bellman_matrix(mdp, policy), flint_identity(mdp.states)))
+
+
+def discounted_visits(mdp: MDP, policy: Array) -> tuple[fmpz_mat, fmpz_mat, fmpz]:
+    """G and G − I as integers, and their common denominator."""
+    g, scale = scaled_inverse(bellman_matrix(mdp, policy))
+    return g, g - flint_identity(mdp.states).numer_denom()[0] * scale, scale
 
 
 def values(mdp: MDP, policy: Array, rewards: Array) -> Matrix:
     """V_r^π as `[reward][s]`, for rewards over states: the solution of V = r + γ·P^π·V."""
     rewards = arrays.each(lambda reward, at: state_reward(reward, mdp.states, at), rewards, "rewards")
-    return transposed(from_flint(bellman_matrix(mdp, policy).solve(to_flint(rewards).transpose())))
+    return transposed(from_flint(flint_solve(bellman_matrix(mdp, policy), to_flint(rewards).transpose())))
 
 
 def value(mdp: MDP, policy: Array, reward: Array) -> Vector:
