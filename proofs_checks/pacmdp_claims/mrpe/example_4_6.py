@@ -44,11 +44,12 @@ def closed_forms(power: int = 1) -> Checks:
 @claim(
     "mrpe.example-4.6.fixed-reward",
     "The models with p₂ = 0.56 and p₂ = 0.41 are in Alt, which holds the mean reward fixed, and their average is not.",
-    kind="step",
+    kind="remark",
     expect="refuted",
     source="Example 4.6, read with the definition of Alt",
     scope="Only the point 0.56, with the text's p₃ = 1/100 and a frozen reward: its gap is 0.052, under 2ε = 0.06.",
-    note="The example is correct under its own formulas, and Alt is not convex under either reading.",
+    note="Freezing the mean reward is our reading, which the paper does not assert. The example is correct under its "
+    "own formulas, and Alt is not convex under either reading.",
     witness={"variant": "paper"},
     using={"frozen": True},
 )

@@ -231,7 +231,7 @@ def one_row(problem: Problem, s: int, row: Vector, upward_only: bool = False) ->
 
 @claim(
     "mrpe.prose-4.1.off-diagonal",
-    "max over s' of |ρ(s,s')| is typically attained at some s' ≠ s. Taken literally: always.",
+    "max over s' of |ρ(s,s')| is typically attained at some s' ≠ s. Strengthened by us to: always.",
     kind="remark",
     expect="refuted",
     source="Section 4.1, second point after Proposition 4.1",

@@ -178,13 +178,14 @@ def linear_program(problem: Problem, navigable: Matrix, generative: bool = False
 
 @claim(
     "mrpe.prose-4.3.policy-count",
-    "With a generative model the rate is S·γ²/(2ε²(1−γ)⁴), whatever the number of policies.",
+    "With a generative model the rate is O(S·γ²/(2ε²(1−γ)⁴)), whatever the number of policies. The check takes the "
+    "constant to be 1, as the paper's derivation does.",
     kind="remark",
     expect="refuted",
     source="Section 4.3, scaling",
     hypotheses=["Assumptions 3.1 and 4.3"],
     scope="ω(s,π(s)) = 1/S is not a law once policies disagree. In the witness, three policies that share no pair "
-    "need three times the rate, and each further one adds as much again.",
+    "need three times the rate, and each further policy, given a further action, adds as much again.",
     note="The rate is an illustration, and omits a factor of up to min(|Π|, A). Theorem 4.7 is not affected: at a "
     "fixed ω, the worst pair does decide U.",
     witness={"problem": two_states(Kernel([[{s: 1}] * 3 + [{1 - s: 1}] for s in (0, 1)]), [(a, a) for a in range(3)])},
@@ -336,7 +337,8 @@ _TENTHS = tuple(Fraction(k, 10) for k in range(1, 10))
     source="Appendix B.2.5, Figure 5",
     hypotheses=["Assumptions 3.1 and 4.3"],
     scope="With 5 states and γ = 9/10, U* is 4% higher at p = 0.9 than at p = 0.8.",
-    note="The sentence describes the trend of a plot, and a small rise at its end does not contradict that.",
+    note="The sentence describes the trend of a plot, and a small rise at its end does not contradict that. The text "
+    "gives no S, γ or p′ for the plot: we took them from the authors' code.",
     witness={"grid": _TENTHS[-2:]},
 )
 @claim(

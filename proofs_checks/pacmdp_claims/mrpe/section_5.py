@@ -23,10 +23,10 @@ _COUNTING = (
 
 @claim(
     "mrpe.assumption-5.1",
-    "Assumption 5.1 (U has one minimiser, positive at every pair) can hold, but only if K + S − 1 ≥ S·A, where K "
-    "counts the pairs with a positive demand; and so only with at least as many target policies as actions.",
+    "Assumption 5.1 (U has one minimiser, positive at every pair) can hold, but if K > 0 pairs have a positive "
+    "demand, only when K + S − 1 ≥ S·A; and so only with at least as many target policies as actions.",
     source="Assumption 5.1",
-    hypotheses=["Assumption 5.1"],
+    hypotheses=["Assumption 5.1", "K > 0: some reward is not constant"],
     note=_COUNTING,
     given=_SEVERAL_POLICIES,
     decoy=Decoy("It needs a positive demand at every pair", spare=0),
@@ -35,7 +35,7 @@ _COUNTING = (
 def needs_many_policies(problem: Problem, spare: int = 1) -> Checks:
     require(certified.meets_assumption_5_1(problem), "Assumption 5.1")
     demanded = sum(exceeds(need, 0) for row in exact.demands(problem, certified.deviations(problem)) for need in row)
-    require(demanded, "some reward is not constant")
+    require(demanded, "K > 0: some reward is not constant")
     yield at_most(problem.states * problem.actions, demanded + spare * (problem.states - 1), "S·A against K + S − 1")
     yield at_most(problem.actions, len({target.policy for target in problem.targets}), "A against |Π|")
 
@@ -48,7 +48,8 @@ def needs_many_policies(problem: Problem, spare: int = 1) -> Checks:
     hypotheses=["|Π| < A"],
     scope="Only with fewer policies than actions: a single policy with A ≥ 2, or the NArms experiments. There the "
     "rate of Theorem 5.2 is silent. Elsewhere the assumption can hold.",
-    note=_COUNTING + " The cases confirm this with the exact test of the assumption.",
+    note=_COUNTING + " The cases confirm this with the exact test of the assumption. The paper makes the assumption "
+    "to simplify its analysis, and points to regularisation or tracking for the case of several optima.",
     given=problems(
         max_states=3, min_actions=2, max_actions=3, max_targets=2, kinds=("one", "free"), communicating=True
     ),
