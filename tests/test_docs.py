@@ -1,6 +1,8 @@
 """The manual's Python examples run, and its links lead somewhere."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -26,3 +28,8 @@ def test_links_resolve(name):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", PAGES[name].read_text(encoding="utf-8"), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+\.\w+)", prose)
     assert [target for target in targets if not (PAGES[name].parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("package", ["pacmdp", "pacmdp.exact", "pacmdp.fast", "pacmdp.certified"])
+def test_every_public_name_loads_in_a_fresh_process(package):
+    assert subprocess.run([sys.executable, "-c", f"from {package} import *"]).returncode == 0

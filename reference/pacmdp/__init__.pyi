@@ -1,6 +1,7 @@
 from . import certified as certified
 from . import exact as exact
 from . import fast as fast
+from .checking import strategies as strategies
 from .checking.claims import Decoy as Decoy
 from .checking.claims import claim as claim
 from .checking.comparisons import at_most as at_most
@@ -14,6 +15,7 @@ from .checking.ledger import verify as verify
 from .errors import AccuracyError as AccuracyError
 from .errors import InputError as InputError
 from .errors import PacmdpError as PacmdpError
+from .errors import SlowWarning as SlowWarning
 from .examples import example as example
 from .model.environments import double_chain as double_chain
 from .model.environments import forked_riverswim as forked_riverswim

@@ -3,13 +3,17 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from fractions import Fraction
 from typing import Any, get_args
 
 from pacmdp.checking.claims import Claim, Kind
+from pacmdp.checking.junit import JUnitCase
 from pacmdp.checking.runner import Outcome
-from pacmdp.checking.witnesses import decoy_witness, encode
+from pacmdp.checking.witnesses import decode, decoy_witness, encode
 from pacmdp.errors import PacmdpError
 from pacmdp.model.fields import Fields
+from pacmdp.model.files.storage import readable_json
+from pacmdp.numeric.rational import brief
 from pacmdp.quantities.table import compute, table
 
 Assumptions = dict[str, bool | str]
@@ -50,6 +54,27 @@ def evidence(outcome: Outcome) -> str:
     return words if outcome.as_declared or not outcome.reason else f"{words}; {outcome.reason}"
 
 
+def failure(violation: Mapping[str, Any]) -> str:
+    """The comparison that a witness fails, such as `2 < 2 (state 1)`."""
+    sides = f"{_short(violation['left'])} {violation['relation']} {_short(violation['right'])}"
+    return sides + (f" ({violation['where']})" if violation["where"] else "")
+
+
+def junit_cases(outcomes: Sequence[Outcome]) -> list[JUnitCase]:
+    """One test per claim. A known refutation passes: a test fails when a status is not as declared."""
+    return [
+        JUnitCase(
+            o.id,
+            failure=None if o.as_declared else f"declares {o.declared}, but is {o.status}",
+            skipped=o.reason if o.status == "skipped" else None,
+            details=f"{o.label}: {evidence(o)}"
+            + (f"\n{failure(o.violation)}\n{readable_json(o.witness)}" if o.violation else ""),
+            seconds=o.seconds,
+        )
+        for o in outcomes
+    ]
+
+
 def outcome_json(outcome: Outcome) -> dict[str, Any]:
     """Everything that the seed determines, less the bulky list of ratios."""
     return {key: value for key, value in asdict(outcome).items() if key not in ("ratios", "seconds")}
@@ -79,3 +104,12 @@ def explanation(claim: Claim, outcome: Outcome, claims: Mapping[str, Claim]) -> 
         "decoy_witness": encode(dict(witness)) if witness else None,
         "repair": {"id": repair.id, "statement": repair.statement} if repair else None,
     }
+
+
+def _short(side: Any) -> str:
+    if isinstance(side, dict) and "lower" in side:
+        return _short(side["lower"])
+    if isinstance(side, list):
+        return "(" + ", ".join(map(_short, side)) + ")"
+    number = decode(side)
+    return brief(number) if isinstance(number, Fraction) else str(side)

@@ -1,6 +1,7 @@
 """The entry point."""
 
 import pkgutil
+import warnings
 from collections.abc import Callable
 from functools import wraps
 from importlib import import_module
@@ -28,6 +29,7 @@ def build() -> typer.Typer:
 
 
 def main() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     build()(prog_name="pacmdp")
 
 

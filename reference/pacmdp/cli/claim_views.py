@@ -2,16 +2,13 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from fractions import Fraction
 from typing import Any, Final
 
 import typer
 
 from pacmdp.checking import reports
 from pacmdp.checking.runner import Outcome
-from pacmdp.checking.witnesses import decode
 from pacmdp.model.files.storage import readable_json
-from pacmdp.numeric.rational import brief
 
 _COLOURS: Final = {"proved": "green", "supported": "green", "refuted": "yellow", "vacuous": "yellow"}
 _INDENT: Final = 12
@@ -61,8 +58,7 @@ def _print_findings(outcome: Mapping[str, Any]) -> None:
     if not outcome["as_declared"]:
         _print_field("Reason", outcome["reason"])
     if violation := outcome["violation"]:
-        sides = f"{_short(violation['left'])} {violation['relation']} {_short(violation['right'])}"
-        _print_field("Fails", sides + (f" ({violation['where']})" if violation["where"] else ""))
+        _print_field("Fails", reports.failure(violation))
     for title, instance in (("Witness", outcome["witness"]), ("Tightest", outcome["tightest_instance"])):
         if instance:
             typer.echo(f"{title:<{_INDENT}}" + readable_json(instance, " " * _INDENT))
@@ -71,12 +67,3 @@ def _print_findings(outcome: Mapping[str, Any]) -> None:
 def _print_field(title: str, content: str) -> None:
     if content:
         typer.echo(textwrap.fill(content, 100, initial_indent=title.ljust(_INDENT), subsequent_indent=" " * _INDENT))
-
-
-def _short(side: Any) -> str:
-    if isinstance(side, dict) and "lower" in side:
-        return _short(side["lower"])
-    if isinstance(side, list):
-        return "(" + ", ".join(map(_short, side)) + ")"
-    number = decode(side)
-    return brief(number) if isinstance(number, Fraction) else str(side)

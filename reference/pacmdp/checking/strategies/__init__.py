@@ -1,1 +1,5 @@
 """Hypothesis strategies that build small exact instances."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

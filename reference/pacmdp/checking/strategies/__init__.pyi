@@ -1,0 +1,16 @@
+from .discounted import allocations as allocations
+from .discounted import alternatives as alternatives
+from .discounted import behaviours as behaviours
+from .discounted import counts as counts
+from .discounted import navigable_allocations as navigable_allocations
+from .discounted import policies as policies
+from .discounted import problems as problems
+from .discounted import reward_sets as reward_sets
+from .episodic import episodic_policies as episodic_policies
+from .episodic import episodic_problems as episodic_problems
+from .episodic import sampled_problems as sampled_problems
+from .numbers import discounts as discounts
+from .numbers import kernels as kernels
+from .numbers import laws as laws
+from .numbers import proportions as proportions
+from .numbers import reward_vectors as reward_vectors
