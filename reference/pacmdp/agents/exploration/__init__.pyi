@@ -1,0 +1,14 @@
+from .data import ExplorationData as ExplorationData
+from .data import Plan as Plan
+from .data_file import load_data as load_data
+from .data_file import save_data as save_data
+from .interaction import Explorer as Explorer
+from .interaction import OnlineLearner as OnlineLearner
+from .interaction import explore_environment as explore_environment
+from .learner import Steering as Steering
+from .run import Exploration as Exploration
+from .run import Mixture as Mixture
+from .run import explore as explore
+from .run import plan_for as plan_for
+from .schedules import Schedule as Schedule
+from .schedules import schedule as schedule

@@ -1,0 +1,196 @@
+"""Algorithm 1 on a problem whose transitions are known to the simulator, and never to the learner."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Final, get_args
+
+from numpy.random import default_rng
+
+from pacmdp.agents.exploration.data import ExplorationData, Plan, Planner, gathered
+from pacmdp.agents.exploration.learner import new_learner
+from pacmdp.agents.exploration.mixture import sampler
+from pacmdp.agents.exploration.schedules import Schedule, one_of, schedule
+from pacmdp.agents.exploration.simulation import Score, Simulation
+from pacmdp.errors import InputError
+from pacmdp.fast.episodic.covering import coverage
+from pacmdp.fast.episodic.occupancies import reachable
+from pacmdp.fast.episodic.values import suboptimality
+from pacmdp.fast.sampling import MAX_COUNT
+from pacmdp.model import arrays
+from pacmdp.model.episodic import EpisodicProblem
+from pacmdp.model.episodic_mdp import EpisodicMDP
+from pacmdp.numeric.encoding import to_json
+from pacmdp.numeric.floats import Floats, Integers, to_floats
+
+LONG_RUN_SECONDS: Final = 3600
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """What Algorithm 2 returns: draw t uniformly for each episode, and follow πᵗ throughout it.
+
+    The T policies are not stored. The run is repeated from its seed when they are asked for.
+    """
+
+    mdp: EpisodicMDP
+    schedule: Schedule
+    seed: int
+    score: Score
+
+    @property
+    def occupancy(self) -> Floats:
+        """The mixture's true occupancy, (H, S, A)."""
+        return self.score.occupancy / self.schedule.episodes
+
+    @property
+    def coverage(self) -> float:
+        """max_π Σ μ^π/μ over the reachable triples."""
+        return coverage(self.mdp, self.occupancy)
+
+    def policies(self) -> Iterator[Floats]:
+        """π¹, ..., πᵀ, each (H, S, A)."""
+        for block in _simulation(self.mdp, self.schedule, self.seed).blocks(self.schedule.episodes):
+            yield from block
+
+    def sample(self, episodes: int, seed: int = 0) -> Integers:
+        """Algorithm 3 again: the counts (H, S, A, S) of that many fresh episodes."""
+        if arrays.whole(episodes, "episodes") > MAX_COUNT:
+            raise InputError("episodes", "exceed the limit of 9.2e18")
+        rounds, rng = self.schedule.episodes, default_rng([arrays.whole(seed, "seed"), 2])
+        draws = sampler(self.mdp.start_floats, self.mdp.floats, rounds, [int(episodes)], rng)
+        for block in _simulation(self.mdp, self.schedule, self.seed).blocks(rounds):
+            draws.add(block)
+        return draws.draw()[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Exploration:
+    """`data` and `plan` are the learner's. `mixture` and `gap` are judged with the true model.
+
+    Without rewards there is no plan; without transitions there is no gap; saved data has no mixture.
+    """
+
+    data: ExplorationData
+    mixture: Mixture | None = None
+    plan: Plan | None = None
+    gap: float | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        planned, plan, mixture = self.data.schedule, self.plan, self.mixture
+        report = {key: plan and getattr(plan, key) for key in Plan.__dataclass_fields__}
+        report |= {"gap": self.gap, "coverage": mixture and mixture.coverage}
+        report["best_coverage"] = mixture and int(reachable(mixture.mdp).sum())
+        report |= {key: getattr(planned, key) for key in ("episodes", "samples", "variant", "agent", "setting")}
+        steering = planned.steering
+        own = {"l0": steering.logarithm, "c": steering.c, "eta": steering.eta}
+        report |= {"delta": planned.delta, "constants": own if planned.agent == "algorithm-2" else None}
+        encoded: dict[str, Any] = to_json(report)
+        return encoded
+
+
+def explore(
+    problem: EpisodicProblem,
+    *,
+    episodes: int | None = None,
+    samples: int | None = None,
+    variant: str = "sound",
+    agent: str = "algorithm-2",
+    planner: str | None = None,
+    known_start: bool = False,
+    seed: int = 0,
+    allow_long: bool = False,
+    progress: Progress | None = None,
+) -> Exploration:
+    """Explore without the problem's rewards, then plan for them if it has any.
+
+    Args:
+        episodes: T, the rounds of Algorithm 2 or of a baseline.
+        samples: N, the episodes of Algorithm 3. With neither, both are the theorem's.
+        variant: "sound" or "printed".
+        agent: "algorithm-2", "uniform", "rf-ucrl" or "rf-express".
+        planner: See `ExplorationData.plan`.
+        known_start: Tell the learner the start law.
+        allow_long: Run even if that is expected to take over an hour.
+        progress: Called with (percent done, 100).
+    """
+    planned = schedule_for(problem, episodes, samples, variant, agent, known_start)
+    if planner is not None:
+        one_of(planner, get_args(Planner), "planner")
+    if planned.expected_seconds > LONG_RUN_SECONDS and not allow_long:
+        raise InputError(
+            "budget",
+            f"{planned} would take about {duration(planned.expected_seconds)}; give fewer episodes "
+            "(--episodes T --samples N), or allow a long run (--allow-long)",
+        )
+    mdp, seed = problem.mdp, arrays.whole(seed, "seed")
+    simulation, rng = _simulation(mdp, planned, seed), default_rng([seed, 1])
+    draws = sampler(mdp.start_floats, mdp.floats, planned.episodes, planned.data_sets, rng)
+    done = 0
+    for block in simulation.blocks(planned.episodes):
+        draws.add(block)
+        before, done = done, done + len(block)
+        if progress is not None:
+            for percent in range(100 * before // planned.episodes, 100 * done // planned.episodes):
+                progress(percent + 1, 100)
+    data = gathered(planned, simulation.learner.transition_counts(), draws.draw(), rng)
+    data = replace(data, state_names=problem.state_names, action_names=problem.action_names)
+    mixture = Mixture(mdp, planned, seed, simulation.score)
+    if not problem.has("rewards"):
+        return Exploration(data, mixture)
+    return replace(plan_for(problem, data, planner), mixture=mixture)
+
+
+def plan_for(problem: EpisodicProblem, data: ExplorationData, planner: str | None = None) -> Exploration:
+    """Plan for the problem's rewards on earlier data. Its transitions, if it has any, only judge the result."""
+    rewards, sizes = to_floats(problem.rewards), data.schedule.sizes
+    if problem.sizes != sizes:
+        raise InputError("rewards", f"have (H, S, A) = {rewards.shape}, but the data have {data.counts.shape[:3]}")
+    for key, ours, theirs in (
+        ("states", problem.state_names, data.state_names),
+        ("actions", problem.action_names, data.action_names),
+    ):
+        if ours and theirs and ours != theirs:
+            raise InputError(key, "differ in name or order from those in the exploration data")
+    plan = data.plan(rewards, planner)
+    if not problem.has("transitions"):
+        return Exploration(data, plan=plan)
+    gap = suboptimality(problem.mdp, rewards, plan.policy)
+    return Exploration(data, plan=plan, gap=gap)
+
+
+def schedule_for(
+    problem: EpisodicProblem,
+    episodes: int | None = None,
+    samples: int | None = None,
+    variant: str = "sound",
+    agent: str = "algorithm-2",
+    known_start: bool = False,
+) -> Schedule:
+    """What `explore` would do. A problem with no `setting` is reward-free."""
+    if not isinstance(problem, EpisodicProblem):
+        raise InputError("kind", 'exploration needs an episodic problem ("kind": "episodic")')
+    return schedule(
+        problem.mdp.sizes,
+        delta=problem.delta,
+        epsilon=problem.epsilon if problem.has("epsilon") else None,
+        episodes=episodes,
+        samples=samples,
+        setting=problem.setting if problem.has("setting") else "free",
+        reward_count=problem.reward_count,
+        variant=variant,
+        agent=agent,
+        known_start=problem.start if known_start else None,
+    )
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("years", 31_557_600), ("days", 86_400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:,.0f} {unit}"
+    return f"{max(seconds, 0.1):.2g} seconds" if seconds < 10 else f"{seconds:.0f} seconds"
+
+
+def _simulation(mdp: EpisodicMDP, planned: Schedule, seed: int) -> Simulation:
+    learner = new_learner(mdp.sizes.shape, planned.steering)
+    return Simulation(mdp.start_floats, mdp.floats, learner, default_rng([seed, 0]))
