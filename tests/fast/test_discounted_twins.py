@@ -132,3 +132,31 @@ def test_differences_are_refused_when_no_digit_would_be_left():
 def test_bad_rewards_are_refused(reward):
     with pytest.raises(pacmdp.InputError, match="reward"):
         fast.value(MDP(pacmdp.riverswim(2), 0.5), [0, 0], reward)
+
+
+def mid_sized(name):
+    if name == "dense":
+        weights = np.random.default_rng(0).integers(0, 4, size=(40, 2, 40)) ** 3
+        return Kernel([[[Fraction(int(w), int(row.sum())) for w in row] for row in state] for state in weights])
+    return {"river": pacmdp.riverswim(60, "3/10"), "forked": pacmdp.forked_riverswim(25), "arms": pacmdp.n_arms(24)}[
+        name
+    ]
+
+
+@pytest.mark.parametrize("name", ["dense", "river", "forked", "arms"])
+@pytest.mark.parametrize("gamma", ["1/2", "4/5", "19/20", "9999/10000"])
+def test_every_path_through_the_solvers_meets_the_bound(name, gamma):
+    mdp = MDP(mid_sized(name), gamma)
+    rewards = np.random.default_rng(1).integers(0, 9, size=(2, mdp.states, mdp.actions)) / 8
+    rewards[1, :-1] = 0
+    bound, policy = 2 * (mdp.states + 8) * UNIT_ROUNDOFF, [1] * mdp.states
+    best = [exact.optimal_value(mdp, reward) for reward in rewards]
+    np.testing.assert_allclose(fast.optimal_value(mdp, rewards), np.array(best, dtype=float), rtol=bound)
+    np.testing.assert_allclose(
+        fast.resolvent(mdp, policy), np.array(exact.resolvent(mdp, policy), dtype=float), rtol=bound
+    )
+
+
+def test_an_action_out_of_range_never_reaches_compiled_code():
+    with pytest.raises(pacmdp.InputError, match=r"policy\[1\]"):
+        fast.value(MDP(pacmdp.riverswim(2), 0.5), np.array([0, 2]), np.zeros(2))

@@ -26,6 +26,8 @@ from .discounted.navigation import is_navigable as is_navigable
 from .discounted.navigation import meets_assumption_3_1 as meets_assumption_3_1
 from .discounted.navigation import stationary_allocations as stationary_allocations
 from .discounted.navigation import uniform_chain as uniform_chain
+from .discounted.planning import optimal_policy as optimal_policy
+from .discounted.planning import optimal_value as optimal_value
 from .discounted.relaxed import demands as demands
 from .discounted.relaxed import meets_assumption_4_3 as meets_assumption_4_3
 from .discounted.relaxed import relaxed_time as relaxed_time
@@ -36,8 +38,6 @@ from .discounted.stopping import threshold as threshold
 from .discounted.values import action_value as action_value
 from .discounted.values import chain as chain
 from .discounted.values import discounted_occupancy as discounted_occupancy
-from .discounted.values import optimal_policy as optimal_policy
-from .discounted.values import optimal_value as optimal_value
 from .discounted.values import resolvent as resolvent
 from .discounted.values import value as value
 from .divergences import bernoulli_kl as bernoulli_kl

@@ -11,7 +11,33 @@ import numpy as np
 from pacmdp.numeric.compiled import compiled, compiled_sums
 from pacmdp.numeric.floats import Floats
 
-_LARGEST_UNBLOCKED: Final = 128
+_LARGEST_WITHOUT_LAPACK: Final = 20
+_LARGEST_UNBLOCKED: Final = 64
+
+
+def solve_discounted(chain: Floats, gamma: float, rate: float, right: Floats) -> Floats:
+    """X = right + γ·chain·X, where `rate` is 1 − γ."""
+    size = len(chain)
+    if size <= _LARGEST_WITHOUT_LAPACK:
+        return _solve_small(chain, gamma, rate, np.ascontiguousarray(right))
+    if rate * size < 8:
+        return solve_leaky(gamma * chain, np.full(size, rate), right)
+    from scipy.linalg.lapack import dgetrf, dgetrs
+
+    # LAPACK does subtract for its pivots, at a cost of 1/(1−γ) in accuracy, which is here well within the S of
+    # the error bound. Given the transpose, whose columns are diagonally dominant, it swaps no rows.
+    system = chain * -gamma
+    system.flat[:: size + 1] += 1
+    factors, order, _ = dgetrf(system.T, overwrite_a=True)
+    solution: Floats = dgetrs(factors, order, right, trans=1)[0]
+    return solution
+
+
+@compiled
+def _solve_small(chain: Floats, gamma: float, rate: float, right: Floats) -> Floats:
+    solution = right.copy()
+    eliminate(gamma * chain, np.full(len(chain), rate), solution)
+    return solution
 
 
 def solve_leaky(links: Floats, leak: Floats, right: Floats) -> Floats:

@@ -7,12 +7,13 @@ import numpy as np
 
 from pacmdp.model import arrays
 from pacmdp.model.arrays import Array
+from pacmdp.numeric.compiled import compiled
 from pacmdp.numeric.floats import Floats, to_floats
 
 
 def rewards_array(raw: Array, shape: tuple[int, ...], place: str = "rewards") -> Floats:
     """Rewards in [0, 1] of the given shape, or a batch of them along a further first axis."""
-    if _is_plain(raw) and raw.shape[-len(shape) :] == shape and raw.ndim <= len(shape) + 1 and raw.max() <= 1:
+    if _is_plain(raw) and shape in (raw.shape, raw.shape[1:]):
         return raw
     depth, first = 0, raw
     while isinstance(first, list | tuple | np.ndarray) and np.iterable(first) and len(first):
@@ -44,4 +45,12 @@ def counts_array(raw: Array) -> Floats:
 
 
 def _is_plain(raw: object) -> TypeGuard[Floats]:
-    return type(raw) is np.ndarray and raw.dtype == np.float64 and raw.size > 0 and bool(raw.min() >= 0)
+    return type(raw) is np.ndarray and raw.dtype == np.float64 and raw.size > 0 and _in_unit_interval(raw.flatten())
+
+
+@compiled
+def _in_unit_interval(numbers: Floats) -> bool:
+    inside = True
+    for number in numbers:
+        inside &= (number >= 0) & (number <= 1)
+    return inside

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import TypeAlias, cast
 
 import numpy as np
@@ -38,6 +39,15 @@ class MDP:
     def actions(self) -> int:
         return self.transitions.actions
 
+    @cached_property
+    def float_gamma(self) -> float:
+        return float(self.gamma)
+
+    @cached_property
+    def float_rate(self) -> float:
+        """1 − γ, subtracted before rounding."""
+        return float(1 - self.gamma)
+
 
 def kernel_of(model: MDP | Kernel) -> Kernel:
     return model.transitions if isinstance(model, MDP) else model
@@ -50,7 +60,8 @@ def two_kernels(model: MDP | Kernel, alternative: Kernel | Array) -> tuple[Kerne
 
 def as_policy(raw: Array, states: int, actions: int, place: str = "policy", names: Names = ()) -> Policy:
     """A validated policy. One that puts all its mass on one action per state comes back deterministic."""
-    entries = arrays.items(raw, place, states, "state")
+    whole_numbers = isinstance(raw, np.ndarray) and raw.dtype.kind in "iu"
+    entries = arrays.items(np.asarray(raw).tolist() if whole_numbers else raw, place, states, "state")
     if all(type(entry) is int and 0 <= entry < actions for entry in entries):
         return tuple(entries)
     if isinstance(entries[0], str) or not isinstance(entries[0], Sequence | Mapping | np.ndarray):

@@ -1,6 +1,9 @@
 """Which allocations an agent can realise by moving through the MDP (Sections 3.1, 4.2 and 5)."""
 
 from fractions import Fraction
+from math import lcm
+
+from flint import fmpq, fmpz
 
 from pacmdp.exact.chains import is_irreducible, periods, stationary_laws
 from pacmdp.exact.discounted.values import chain
@@ -8,7 +11,8 @@ from pacmdp.model import arrays
 from pacmdp.model.arrays import Array
 from pacmdp.model.kernel import Kernel
 from pacmdp.model.mdp import MDP, as_policy, kernel_of, probabilities, uniform_policy
-from pacmdp.numeric.rational import ZERO, Matrix, Vector
+from pacmdp.numeric.linear import to_fmpq, to_fraction
+from pacmdp.numeric.rational import Matrix, Vector
 
 
 def uniform_chain(model: MDP | Kernel) -> Matrix:
@@ -35,12 +39,16 @@ def flow_imbalance(model: MDP | Kernel, visits: Array) -> Vector:
     """Σ_a n(s,a) − Σ_{s',a'} P(s|s',a')·n(s',a') for each s: outflow less inflow (Section 4.2)."""
     kernel = kernel_of(model)
     visits = arrays.table(arrays.non_negative, visits, "visits", kernel.states, kernel.actions)
-    imbalance = [sum(row, ZERO) for row in visits]
-    for state, weights in zip(kernel.rows, visits, strict=True):
-        for row, weight in zip(state, weights, strict=True):
+    # Over one denominator, the long numbers of an optimal allocation are reduced once and not at every term.
+    scale = lcm(*{weight.denominator for row in visits for weight in row})
+    imbalance = [fmpq(0)] * kernel.states
+    for s, state in enumerate(kernel.rows):
+        for row, weight in zip(state, visits[s], strict=True):
+            departures = fmpz(weight.numerator * (scale // weight.denominator))
+            imbalance[s] += departures
             for j, mass in row if weight else ():
-                imbalance[j] -= weight * mass
-    return tuple(imbalance)
+                imbalance[j] -= departures * to_fmpq(mass)
+    return tuple(to_fraction(entry / scale) for entry in imbalance)
 
 
 def is_navigable(model: MDP | Kernel, omega: Array) -> bool:
