@@ -9,15 +9,21 @@ from math import isqrt
 from hypothesis import strategies as st
 
 from pacmdp.checking.strategies.numbers import kernels, laws, matrices, one_of_fractions, reward_vectors, sixteenths
-from pacmdp.model.episodic import EpisodicProblem, penalty_factor
-from pacmdp.model.episodic_mdp import EpisodicCounts, EpisodicMDP, EpisodicPolicy, Sizes, Table
+from pacmdp.exact.episodic.constants import printed_logarithm
+from pacmdp.exact.episodic.occupancies import transition_occupancy
+from pacmdp.model.episodic import EpisodicProblem
+from pacmdp.model.episodic_mdp import EpisodicCounts, EpisodicMDP, EpisodicPolicy, Sizes, Table, TransitionTable
 from pacmdp.model.lower_bound import LowerBoundInstance
 from pacmdp.numeric.rational import Vector, mixture, unit_vector
 
 
 def episodic_sizes(states: int = 3, actions: int = 3, horizon: int = 3) -> st.SearchStrategy[Sizes]:
-    """Sizes up to those given."""
-    return st.builds(Sizes, st.integers(1, states), st.integers(1, actions), st.integers(1, horizon))
+    """Sizes up to those given. A size of 1 is a third as likely as each other."""
+
+    def up_to(largest: int) -> st.SearchStrategy[int]:
+        return st.integers(0, 3 * (largest - 1)).map(lambda k: 1 + (k + 2) // 3)
+
+    return st.builds(Sizes, up_to(states), up_to(actions), up_to(horizon))
 
 
 def accuracies() -> st.SearchStrategy[Fraction]:
@@ -61,36 +67,46 @@ def episodic_problems(draw: st.DrawFn, sizes: st.SearchStrategy[Sizes] | None = 
 
 
 @st.composite
+def transition_occupancies(draw: st.DrawFn, sizes: Sizes) -> TransitionTable:
+    """Measures μ_h(s,a,s') of some policy, kernel and start law, like the iterates of Algorithm 5."""
+    mdp = EpisodicMDP([draw(kernels(sizes.states, sizes.actions))] * sizes.horizon, draw(laws(sizes.states)))
+    return transition_occupancy(mdp, draw(episodic_policies(sizes)))
+
+
+@st.composite
 def episodic_counts(draw: st.DrawFn, mdp: EpisodicMDP, spread: int = 1) -> EpisodicCounts:
     """Counts near N·P, for N from 0 to 10¹², that leave P's zeros at zero.
 
-    In each row, up to about √(spread·N·p) counts move between two next states, p being the smaller chance.
+    In each row, counts move between two next states, by up to √spread standard deviations.
     """
-    sizes = mdp.sizes
-    largest = 10 ** draw(st.sampled_from([6, 4, 9, 3, 12, 1]))
+    largest, is_even = 10 ** draw(st.sampled_from([6, 9, 4, 12, 3, 1])), draw(st.booleans())
 
     def row(h: int, s: int, a: int) -> tuple[int, ...]:
-        level, giver, taker, reach = draw(sixteenths(4))
-        visits = 0 if level == 15 else largest // (1, 1, 1, 2, 30)[level % 5]
-        law = mdp.transitions[h].dense[s][a]
-        counts = [round(visits * p) for p in law]
-        support = [j for j, p in enumerate(law) if p]
-        source, target = support[giver % len(support)], support[taker % len(support)]
-        moved = min(counts[source], isqrt(spread * min(counts[source], counts[target])) * reach // 15)
+        level, giver, restraint = draw(sixteenths(3))
+        visits = largest if is_even or level < 8 else (largest // 2, largest // 30, 0, largest)[level % 4]
+        counts = [round(visits * p) for p in mdp.transitions[h].dense[s][a]]
+        support = [j for j, _ in mdp.transitions[h].rows[s][a]]
+        source, target = support[giver % len(support)], support[(giver + 1) % len(support)]
+        variance = counts[source] * counts[target] // max(1, counts[source] + counts[target])
+        moved = min(counts[source], isqrt(spread * variance) * (15 - restraint) // 16)
         counts[source] -= moved
         counts[target] += moved
         return tuple(counts)
 
-    return sizes.tabulate(row)
+    return mdp.sizes.tabulate(row)
 
 
 @st.composite
-def sampled_problems(draw: st.DrawFn, setting: str | None = None) -> EpisodicProblem:
-    """Problems with `counts` as well, whose errors reach up to the size of Algorithm 4's penalty."""
+def sampled_problems(draw: st.DrawFn, setting: str | None = None, spread: int | None = None) -> EpisodicProblem:
+    """Problems with `counts` as well, which err by up to √(spread·ℓ₀) standard deviations.
+
+    By default that is the edge of the good event of Lemma B.7 or B.9.
+    """
     problem = draw(episodic_problems())
     problem = problem.replace(setting=setting or problem.setting)
-    spread = draw(st.sampled_from([1, penalty_factor(problem.setting, problem.states)]))
-    return problem.replace(counts=draw(episodic_counts(problem.mdp, spread)))
+    spread = spread or 48 * (1 if problem.setting == "agnostic" else problem.states)
+    logarithm = printed_logarithm(problem.sizes, problem.epsilon, problem.delta)
+    return problem.replace(counts=draw(episodic_counts(problem.mdp, int(spread * logarithm.lower))))
 
 
 @st.composite
