@@ -66,9 +66,9 @@ def _first(result, kind):
     return next(step for steps in step_lists(result) for step in steps if step["step"] == kind)
 
 
-def _shift_a_tightening(result):
-    step = _first(result, "tighten")
-    step["to"] *= 1 + 1e-3 * (1 - 2 * step["end"])
+def _shift_the_tightenings(result):
+    for step in (step for steps in step_lists(result) for step in steps if step["step"] == "tighten"):
+        step["to"] *= 1 + 1e-7 * (1 - 2 * step["end"])
 
 
 def _lower_a_visit_bound(result):
@@ -85,7 +85,7 @@ EDITS = {
     "a level past the optimum": _raise_the_level,
     "a narrower value": lambda r: r["value"].update(upper=r["value"]["lower"]),
     "a higher value": lambda r: r["value"].update(lower=r["value"]["upper"]),
-    "a tightening that goes too far": _shift_a_tightening,
+    "tightenings that go too far": _shift_the_tightenings,
     "a visit bound that is too low": _lower_a_visit_bound,
     "a witness just outside Alt": _shorten_the_witness,
     "a witness passed off as a limit": lambda r: r["certificate"]["witnesses"][0].update(limit=True),
