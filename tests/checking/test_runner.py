@@ -117,6 +117,27 @@ def test_on_a_problem_the_file_supplies_what_it_has():
     assert run(claim, on=one_state).unmet == {"two states": 1}
 
 
+def test_a_problem_may_have_any_name_and_a_vacuous_claim_never_applies():
+    assert run(Claim("c", "", lambda p: at_most(p.states, 1), given=problems()), on=STAY_SWITCH).status == "refuted"
+    assert run(Claim("c", "", bounded, given=NUMBERS), on=STAY_SWITCH).status == "skipped"
+    vacuous = Claim("c", "", lambda p: at_most(0, 1), given=problems(), expect="vacuous", scope="all")
+    assert run(vacuous, on=STAY_SWITCH).status == "skipped"
+
+
+def test_a_comparison_returned_after_a_yield_counts():
+    def mixed():
+        yield at_most(0, 2 * INF)
+        return at_most(2, 1)
+
+    assert run(Claim("c", "", mixed)).violation["left"] == 2
+
+
+def test_an_exception_comes_with_its_line_and_instance():
+    outcome = run(Claim("c", "", lambda n: at_most(Fraction(1, max(0, 7 - n)), 1), given=NUMBERS))
+    assert "ZeroDivisionError at test_runner.py, line" in outcome.reason
+    assert outcome.witness == {"n": 7}
+
+
 def test_witnesses_survive_json():
     case = {
         "problem": STAY_SWITCH,

@@ -160,3 +160,8 @@ def test_every_path_through_the_solvers_meets_the_bound(name, gamma):
 def test_an_action_out_of_range_never_reaches_compiled_code():
     with pytest.raises(pacmdp.InputError, match=r"policy\[1\]"):
         fast.value(MDP(pacmdp.riverswim(2), 0.5), np.array([0, 2]), np.zeros(2))
+
+
+def test_a_zero_gap_over_a_ball_outside_the_cube():
+    mdp, target = MDP(pacmdp.riverswim(2), 0.9), pacmdp.Target([1, 1], pacmdp.BallRewards([1.2, 0.3], 0.5))
+    assert fast.value_gap(mdp, target, mdp.transitions) == 0

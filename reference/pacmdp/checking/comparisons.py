@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any, Final, TypeAlias
 
 from pacmdp.numeric.enclosure import Enclosure, Real, enclose, sign
-from pacmdp.numeric.rational import Infinity
+from pacmdp.numeric.rational import INF, Infinity
 
 Side: TypeAlias = Real | int | Infinity
 FALSE_ALARM_RATE: Final = 1e-10
@@ -76,6 +76,7 @@ def rarely(events: int, trials: int, probability: Fraction, where: str = "") -> 
 
 def _ordered(left: Side, right: Side, strict: bool, where: str) -> Comparison:
     relation = "<" if strict else "≤"
+    left, right = _infinite_or(left), _infinite_or(right)
     if isinstance(left, Infinity) or isinstance(right, Infinity):
         verdict = not isinstance(left, Infinity) or (isinstance(right, Infinity) and not strict)
         return Comparison(left, relation, right, verdict, where)
@@ -88,10 +89,16 @@ def _ordered(left: Side, right: Side, strict: bool, where: str) -> Comparison:
     return Comparison(left, relation, right, decided, where, ratio)
 
 
+def _infinite_or(side: Side) -> Side:
+    """Arithmetic on INF gives a plain float, which is no less exact."""
+    return INF if isinstance(side, float) and side == INF else side
+
+
 def _same(left: Any, right: Any) -> bool | None:
     if isinstance(left, tuple | list) and isinstance(right, tuple | list):
         verdicts = {_same(x, y) for x, y in zip(left, right, strict=False)} | {len(left) == len(right)}
         return False if False in verdicts else None if None in verdicts else True
+    left, right = _infinite_or(left), _infinite_or(right)
     if any(isinstance(side, float) and not isinstance(side, Infinity) for side in (left, right)):
         raise TypeError("a float cannot decide a claim; compare Fractions or Enclosures")
     if Enclosure in (type(left), type(right)) and Infinity not in (type(left), type(right)):

@@ -19,7 +19,11 @@ _BINS: Final = 20
 
 
 def ledger_html(
-    claims: Mapping[str, Claim], outcomes: Sequence[Outcome], seed: int, assumptions: reports.Assumptions | None = None
+    claims: Mapping[str, Claim],
+    outcomes: Sequence[Outcome],
+    seed: int,
+    on: str | None = None,
+    assumptions: reports.Assumptions | None = None,
 ) -> str:
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.filters.update(typeset=lambda text: Markup(typeset(text)), json=readable_json, failure=reports.failure)
@@ -27,7 +31,7 @@ def ledger_html(
         reports.explanation(claims[outcome.id], outcome, claims)
         | {
             "paper": outcome.id.partition(".")[0],
-            "method": _method(claims[outcome.id], outcome),
+            "method": "Your problem" if on else _method(claims[outcome.id], outcome),
             "bars": _bars(outcome),
         }
         for outcome in outcomes
@@ -39,6 +43,7 @@ def ledger_html(
         surprises=[outcome.id for outcome in outcomes if not outcome.as_declared],
         assumptions=assumptions,
         seed=seed,
+        on=on,
         version=version("pacmdp"),
     )
 

@@ -1,17 +1,21 @@
 """From a claim to its status."""
 
+import inspect
 import time
+import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Final, Literal
 
 from pacmdp.checking.claims import Case, Claim, Kind, Predicate, Status
-from pacmdp.checking.search import Tally, instances, judge, search, try_each
+from pacmdp.checking.search import PredicateError, Tally, instances, judge, search, simplest, try_each
 from pacmdp.checking.witnesses import decoy_witness, encode
 from pacmdp.errors import InputError
 from pacmdp.model.fields import Fields
 
+NOT_ABOUT: Final = "not a statement about given"
 DECOY_EXAMPLES: Final = 3_000
 _EXAMPLES_ON_A_PROBLEM: Final = 10
 
@@ -46,8 +50,7 @@ def run(claim: Claim, *, seed: int = 0, examples: int | None = None, on: Fields 
     try:
         outcome = _run(claim, seed, examples or claim.examples) if on is None else _run_on(claim, on, seed, examples)
     except Exception as error:  # one broken check must not hide the others' results
-        outcome = _outcome(claim, "undecided", Tally(), f"the check raised {type(error).__name__}: {error}")
-        outcome = replace(outcome, as_declared=False)
+        outcome = _broken(claim, error)
     return replace(outcome, seconds=time.perf_counter() - started)
 
 
@@ -55,11 +58,31 @@ def skipped(claim: Claim, reason: str) -> Outcome:
     return replace(_outcome(claim, "skipped", Tally(), reason), as_declared=True)
 
 
+def is_about(claim: Claim, problem: Fields) -> bool:
+    """Whether the claim's instances are problems of this kind."""
+    if claim.given is None:
+        return False
+    first = next(iter(claim.parameters.values()))
+    if first.annotation is first.empty:
+        return isinstance(simplest(claim.given), type(problem))
+    return first.annotation in (type(problem), type(problem).__name__)
+
+
 def refute_decoy(claim: Claim, seed: int = 0, *, shrink: bool = True) -> Case | None:
     """A counterexample to the decoy, from the claim's own instances and no stored witness."""
     tally = Tally()
     _gather(claim, _decoy_predicate(claim), tally, seed, DECOY_EXAMPLES, {}, shrink)
     return tally.failure[0] if tally.failure else None
+
+
+def _broken(claim: Claim, error: Exception) -> Outcome:
+    cause = error.__cause__ if isinstance(error, PredicateError) and error.__cause__ else error
+    file = inspect.getfile(claim.predicate)
+    lines = [frame.lineno for frame in traceback.extract_tb(cause.__traceback__) if frame.filename == file]
+    where = f" at {Path(file).name}, line {lines[-1]}" if lines else ""
+    outcome = _outcome(claim, "undecided", Tally(), f"the check raised {type(cause).__name__}{where}: {cause}")
+    instance = encode(dict(error.case)) if isinstance(error, PredicateError) else None
+    return replace(outcome, as_declared=False, witness=instance)
 
 
 def _run(claim: Claim, seed: int, examples: int) -> Outcome:
@@ -78,18 +101,20 @@ def _run(claim: Claim, seed: int, examples: int) -> Outcome:
 
 
 def _run_on(claim: Claim, problem: Fields, seed: int, examples: int | None) -> Outcome:
-    first = next(iter(claim.parameters.values()), None)
-    takes = first.annotation if first else None
-    if claim.given is None or first is None or first.name != "problem":
-        return skipped(claim, "not a statement about a given problem")
-    if takes not in (first.empty, type(problem), type(problem).__name__):
-        return skipped(claim, f"not a statement about {problem.kind} problems")
-    fixed = {"problem": problem} | {name: getattr(problem, name) for name in claim.also if problem.has(name)}
+    if not is_about(claim, problem):
+        return skipped(claim, f"{NOT_ABOUT} {problem.kind} problems")
+    if claim.expect == "vacuous":
+        return skipped(claim, "hypotheses never met together: " + "; ".join(claim.hypotheses))
+    fixed = {next(iter(claim.parameters)): problem}
+    fixed |= {name: getattr(problem, name) for name in claim.also if problem.has(name)}
     predicate, tally = partial(claim.predicate, **claim.using), Tally()
     try:
         _gather(claim, predicate, tally, seed, examples or _EXAMPLES_ON_A_PROBLEM, fixed, shrink=False)
-    except InputError as error:
-        return skipped(claim, str(error))
+    except (InputError, PredicateError) as error:
+        cause = error.__cause__ if isinstance(error, PredicateError) else error
+        if not isinstance(cause, InputError):
+            raise
+        return skipped(claim, str(cause))
     if not tally.cases and not tally.undecided:
         outcome = skipped(claim, "hypothesis not met: " + "; ".join(tally.unmet))
         return replace(outcome, unmet=dict(tally.unmet))

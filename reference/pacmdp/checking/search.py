@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, Final
@@ -19,6 +19,13 @@ from pacmdp.checking.witnesses import encode
 from pacmdp.numeric.enclosure import DEFAULT_BITS, TooWideError, precision
 
 _PRECISIONS: Final = (DEFAULT_BITS, 4 * DEFAULT_BITS, 16 * DEFAULT_BITS)
+
+
+class PredicateError(Exception):
+    """The predicate raised, on this case, the exception that is this one's cause."""
+
+    def __init__(self, case: Case) -> None:
+        self.case = case
 
 
 @dataclass(frozen=True)
@@ -76,6 +83,8 @@ def judge(predicate: Predicate, case: Case) -> Verdict:
             return Verdict(unmet=str(unmet))
         except TooWideError:
             continue
+        except Exception as error:
+            raise PredicateError(case) from error
         if not comparisons:
             return Verdict(unmet="the statement's premise")
         ratio = max((c.ratio for c in comparisons if c.ratio is not None), default=None)
@@ -141,6 +150,13 @@ def search(
         attempt()
 
 
+def simplest(strategy: st.SearchStrategy[Any]) -> Any:
+    with seed_decides_everything():
+        return hypothesis.find(
+            strategy, lambda _: True, settings=hypothesis.settings(database=None, phases=[Phase.generate])
+        )
+
+
 @contextmanager
 def seed_decides_everything() -> Iterator[None]:
     """Hypothesis also draws constants from the source of imported modules, which differ from run to run."""
@@ -157,8 +173,17 @@ class _CounterexampleError(Exception):
     pass
 
 
+def _flattened(result: Any) -> Iterator[Any]:
+    """A generator's `return` value counts too."""
+    if isinstance(result, Generator):
+        if (returned := (yield from result)) is not None:
+            yield from _flattened(returned)
+    else:
+        yield from result if isinstance(result, Iterable) else [result]
+
+
 def _comparisons(result: Any) -> list[Comparison]:
-    found = list(result) if isinstance(result, Iterable) else [result]
+    found = list(_flattened(result))
     if not all(isinstance(entry, Comparison) for entry in found):
         raise TypeError("a predicate must return or yield comparisons, such as at_most(left, right)")
     return found

@@ -7,7 +7,7 @@ from typing import Any, Final
 import typer
 
 from pacmdp.checking import reports
-from pacmdp.checking.runner import Outcome
+from pacmdp.checking.runner import NOT_ABOUT, Outcome
 from pacmdp.model.files.storage import readable_json
 
 _COLOURS: Final = {"proved": "green", "supported": "green", "refuted": "yellow", "vacuous": "yellow"}
@@ -16,7 +16,7 @@ _INDENT: Final = 12
 
 def print_ledger(outcomes: Sequence[Outcome], assumptions: reports.Assumptions | None) -> None:
     # On a user's problem, most claims about other things are noise.
-    shown = [o for o in outcomes if assumptions is None or not o.reason.startswith("not a statement about")]
+    shown = [o for o in outcomes if assumptions is None or not o.reason.startswith(NOT_ABOUT)]
     width = max((len(outcome.id) for outcome in shown), default=0)
     typer.secho(f"{'claim':<{width}}  {'kind':<8}  {'status':<14}  evidence", bold=True)
     for outcome in shown:

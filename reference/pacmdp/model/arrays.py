@@ -86,7 +86,9 @@ def in_unit_interval(raw: object, place: str) -> Fraction:
 def in_open_unit_interval(raw: object, place: str) -> Fraction:
     number = rational(raw, place)
     if not 0 < number < 1:
-        raise InputError(place, f"must lie strictly between 0 and 1, got {brief(number)}")
+        rounded = isinstance(raw, float) and 0 < raw < 1
+        hint = f"; {raw!r} is within rounding error of it, so write it in quotes" if rounded else ""
+        raise InputError(place, f"must lie strictly between 0 and 1, got {brief(number)}{hint}")
     return number
 
 

@@ -50,7 +50,11 @@ class MDP:
 
 
 def kernel_of(model: MDP | Kernel) -> Kernel:
-    return model.transitions if isinstance(model, MDP) else model
+    if isinstance(model, MDP):
+        return model.transitions
+    if not isinstance(model, Kernel):
+        raise InputError("mdp", f"expected an MDP, such as problem.mdp, got {type(model).__name__}")
+    return model
 
 
 def two_kernels(model: MDP | Kernel, alternative: Kernel | Array) -> tuple[Kernel, Kernel]:

@@ -16,8 +16,8 @@ def optimal_value(program: Any) -> float:
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             program.solve(solver=cp.CLARABEL)
-    except cp.SolverError as error:
-        raise AccuracyError(f"the convex solver failed: {error}") from None
+    except cp.SolverError:
+        raise AccuracyError("the convex solver gave up: the program may be infeasible or ill-conditioned") from None
     if program.status not in (cp.OPTIMAL, cp.INFEASIBLE):
         raise AccuracyError(f"the convex solver ended with status {program.status!r}")
     return float(program.value)

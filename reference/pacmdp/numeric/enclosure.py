@@ -15,7 +15,7 @@ from typing import Any, Final, TypeAlias
 from flint import arb, ctx, fmpq
 
 from pacmdp.errors import AccuracyError
-from pacmdp.numeric.rational import ONE, ZERO
+from pacmdp.numeric.rational import INF, ONE, ZERO
 
 DEFAULT_BITS: Final = 128
 _bits = ContextVar("bits", default=DEFAULT_BITS)
@@ -133,6 +133,8 @@ def enclose(number: Real | int) -> Enclosure:
     if isinstance(number, Enclosure):
         return number
     if not isinstance(number, Fraction | int):
+        if number == INF:
+            raise TypeError("an enclosure cannot be combined with INF; deal with the infinite case first")
         raise TypeError(f"cannot enclose the inexact {number!r}")
     point = Fraction(number)
     return Enclosure(point, point)

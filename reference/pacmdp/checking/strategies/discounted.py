@@ -17,6 +17,7 @@ from pacmdp.checking.strategies.numbers import (
     reward_vectors,
     sixteenths,
 )
+from pacmdp.errors import InputError
 from pacmdp.model.arrays import Counts
 from pacmdp.model.kernel import Kernel
 from pacmdp.model.mdp import MDP, Actions
@@ -33,6 +34,8 @@ _COUNTS: Final = (0, 0, 0, 0, 0, 1, 1, 2, 3, 5, 10, 30, 100, 1000, 10**6, 10**12
 
 def sizes(smallest: int, largest: int) -> st.SearchStrategy[int]:
     """Shrinks toward the smallest. Size 1 is drawn a third as often as the others, as it shows little."""
+    if not 1 <= smallest <= largest:
+        raise InputError("sizes", f"the minimum, {smallest}, must be between 1 and the maximum, {largest}")
     return st.sampled_from([size for size in range(smallest, largest + 1) for _ in range(1 if size == 1 else 3)])
 
 

@@ -40,9 +40,13 @@ def command(
         )
     assumptions = None if problem is None else reports.assumptions(problem)
     if report is not None:
-        write_text(report, ledger_html(load_claims(claim_files(patterns or ())), outcomes, seed, assumptions), force)
+        write_text(
+            report, ledger_html(load_claims(claim_files(patterns or ())), outcomes, seed, on, assumptions), force
+        )
     if junit is not None:
-        write_text(junit, junit_xml("pacmdp verify", reports.junit_cases(outcomes)), force)
+        write_text(
+            junit, junit_xml("pacmdp verify" + (f" --on {on}" if on else ""), reports.junit_cases(outcomes)), force
+        )
     if as_json:
         emit(reports.ledger_json(outcomes, seed, assumptions), as_json=True)
     else:

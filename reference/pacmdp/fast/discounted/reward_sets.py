@@ -148,7 +148,7 @@ def _over_2_ball(ball: BallRewards) -> Bounder:
         z = np.clip(y, down * np.exp(-log_t), up * np.exp(-log_t))
         reach = radius * np.linalg.norm(z, axis=1)
         magnitude = np.abs(z) @ (1 + np.abs(center)) + reach
-        upper = _over_cube(y - z) + z @ center + reach
-        return Bounds(upper, magnitude, tight=bool(np.all(magnitude <= 1e6 * sizes.max())))
+        upper = np.minimum(_over_cube(y - z) + z @ center + reach, _over_cube(y))
+        return Bounds(upper, magnitude, tight=bool(np.all(magnitude[sizes[:, 0] > 0] <= 1e6 * sizes.max())))
 
     return bound

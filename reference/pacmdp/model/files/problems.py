@@ -86,7 +86,9 @@ def _first_fault(error: ValidationError, kind: str) -> InputError:
         case "extra_forbidden":
             if kind == "discounted" and place in EpisodicFile.model_fields:
                 return InputError(place, 'is a key of episodic problems, which need "kind": "episodic"')
-            return InputError(place, f"unknown key; {suggestion(str(path[-1]), owner.model_fields)}")
+            hint = suggestion(str(path[-1]), owner.model_fields)
+            keys = " The keys are " + ", ".join(owner.model_fields) if hint.endswith("?") else ""
+            return InputError(place, f"unknown key; {hint}{keys}")
         case "missing":
             return InputError(place, "is missing")
         case "union_tag_invalid" | "union_tag_not_found" | "model_attributes_type":
