@@ -167,6 +167,19 @@ def test_bad_options(options, message):
         evaluate(RIVER, **options)
 
 
+@pytest.mark.parametrize(
+    ("change", "message"), [({"epsilon": "1e-13"}, "epsilon: is below"), ({"gamma": 1 - Fraction(1, 10**400)}, "gamma")]
+)
+def test_what_float64_cannot_certify_is_refused(change, message):
+    with pytest.raises(InputError, match=message):
+        evaluate(RIVER.replace(**change))
+
+
+def test_a_hopeless_run_ends_at_the_limit():
+    result = evaluate(STAY_SWITCH.replace(epsilon="1e-9"), stop="printed")
+    assert (result.steps, result.counts.sum(), result.stopped) == (2**53, 2**53, False)
+
+
 def test_step_by_step_agent_checks_its_input():
     agent = Agent(4, 2, targets=RIVER.targets, gamma=0.9, epsilon=0.1, delta=0.1)
     for transition in ((4, 0, 0), (0, 2, 0), (0, 0, -1)):

@@ -41,24 +41,31 @@ class SharpBound:
 
     def certificates(self, counts: Integers) -> list[Certificate]:
         model, radii = frequencies(counts, 0.0), self.radii(counts.sum(axis=2))
-        return [self._certify(task, model, radii) for task in self.tasks.all]
+        return [certify(self.tasks, task, model, radii) for task in self.tasks.all]
 
     def radii(self, visits: Integers) -> Floats:
         """k = log(2K√N/δ)/N for each pair; ∞ where N = 0."""
         seen = np.maximum(visits, 1)
         return np.where(visits > 0, (self._confidence + np.log(4.0 * seen) / 2) / seen, np.inf)
 
-    def _certify(self, task: Task, model: Floats, radii: Floats) -> Certificate:
-        gamma, leak = self.tasks.gamma, self.tasks.leak
-        chain, visits = resolve(model, task.actions, gamma, leak)
-        on_policy = radii[np.arange(len(chain)), task.actions]
-        return Certificate(*_certify(chain, visits, on_policy, task.centres, task.half_widths, gamma, leak))
+
+def certify(tasks: Tasks, task: Task, model: Floats, radii: Floats) -> Certificate:
+    """Lemma 4 for one target, around `model`, with a radius for each pair."""
+    chain, visits = resolve(model, task.actions, tasks.gamma, tasks.leak)
+    on_policy = radii[np.arange(len(chain)), task.actions]
+    return Certificate(*_certify(chain, visits, on_policy, task.centres, task.half_widths, tasks.gamma, tasks.leak))
 
 
 def log_inverse(probability: Fraction) -> float:
     """log(1/p) to a few units in the last place, even where p is too small for a float."""
     halvings = max(0, probability.denominator.bit_length() - probability.numerator.bit_length() - 1)
     return halvings * math.log(2) - math.log(probability * 2**halvings)
+
+
+@compiled_sums
+def allowance(states: int, size: float, leak: float) -> float:
+    """What rounding can take off the bound, through sums of numbers up to `size`."""
+    return 64 * (states + 16) * UNIT_ROUNDOFF * size / leak
 
 
 @compiled_sums
@@ -90,8 +97,8 @@ def _certify(
                 reach = max(reach, deviation)
             noise[s] = _width(min(math.sqrt(variance), span / 2), reach, radii[s])
         checked, size = _best_margins(chain, visits, radii, noise, gamma, leak, margins[i])
-        rounding = 64 * (states + 16) * UNIT_ROUNDOFF * (1 / leak + size)
-        bounds[i] = min(checked, gamma * (highest - lowest) / leak) + (residual + rounding) / leak
+        least = min(checked + allowance(states, size, leak), gamma * (highest - lowest) / leak)
+        bounds[i] = least + residual / leak + allowance(states, 1 / leak, leak)
     return bounds, margins
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from pacmdp import certified, exact
 from pacmdp.agents.evaluation.estimates import Estimator
-from pacmdp.agents.evaluation.sharp import log_inverse
+from pacmdp.agents.evaluation.sharp import allowance, log_inverse
 from pacmdp.agents.evaluation.tasks import Tasks, frequencies
 from pacmdp.errors import InputError
 from pacmdp.fast.discounted.relaxed import largest_ratio
@@ -57,6 +57,9 @@ class Sharp(Rule):
 
     def __init__(self, estimator: Estimator, epsilon: Fraction) -> None:
         self._estimator, self._epsilon = estimator, epsilon
+        leak = estimator.tasks.leak
+        if (finest := 2 * allowance(estimator.tasks.shape[0], 1 / leak, leak)) > epsilon:
+            raise InputError("epsilon", f"is below {finest:.2g}, which is all that float64 can certify at this gamma")
 
     def __call__(self, counts: Integers) -> Verdict:
         bound = float(self._estimator.bounds(counts).max())

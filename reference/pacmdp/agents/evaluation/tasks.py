@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from pacmdp import fast
+from pacmdp.errors import InputError
 from pacmdp.exact.discounted.reward_sets import maximiser
 from pacmdp.fast.discounted.deviations import half_distances
 from pacmdp.fast.elimination import eliminate
@@ -52,6 +53,8 @@ class Tasks:
         self.exact_gamma = problem.gamma
         self.gamma = float(problem.gamma)
         self.leak = float(1 - problem.gamma)
+        if self.leak < 1e-12:
+            raise InputError("gamma", "is within 1e-12 of 1, where float64 can tell no two values apart")
         self.boxed = boxed
         self.all: Sequence[Task] = [
             Task(target, np.array(target.actions), *_boxes(target.rewards, problem.states))
