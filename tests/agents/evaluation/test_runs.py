@@ -16,12 +16,11 @@ from pacmdp import (
     PolytopeRewards,
     Problem,
     Target,
-    certified,
     exact,
-    fast,
 )
 from pacmdp.agents.evaluation import Agent, Simulation, estimate, evaluate, resume, samplers
 from pacmdp.examples import example
+from pacmdp_claims.mrpe.runs_theorem_5_2 import fixed_point
 
 RIVER = example("riverswim", size=4)
 
@@ -29,16 +28,6 @@ RIVER = example("riverswim", size=4)
 def true_error(problem, result):
     empirical = exact.empirical_kernel(result.counts.tolist())
     return max(float(exact.value_gap(problem.mdp, target, empirical)) for target in problem.targets)
-
-
-def fixed_point(problem):
-    """The τ with τ = 4·U*·β(τ·ω*)."""
-    best, steps = certified.optimal_allocation(problem), 1.0
-    for _ in range(20):
-        counts = np.zeros(problem.transitions.floats.shape, np.int64)
-        counts[:, :, 0] = steps * np.array(best.omega, float)
-        steps = 4 * float(best.value) * fast.threshold(counts, problem.delta)
-    return steps
 
 
 @pytest.mark.parametrize("rewards", ["one", "free"])
