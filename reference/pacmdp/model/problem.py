@@ -15,7 +15,7 @@ from pacmdp.model.kernel import Kernel, as_kernel
 from pacmdp.model.mdp import MDP, Actions, Policy, as_policy, deterministic, pair_reward
 from pacmdp.model.rewards import ConvexRewards, RewardSet, check_fits
 from pacmdp.numeric.encoding import to_json
-from pacmdp.numeric.rational import Matrix, Scalar
+from pacmdp.numeric.rational import Matrix, Scalar, Vector, rational
 
 
 @dataclass(frozen=True, init=False)
@@ -62,6 +62,7 @@ class Problem(Fields):
     omega = Field[Matrix]()
     counts = Field[Counts]()
     rewards = Field[Matrix]()
+    reward_range = Field[Vector]()
     alternative = Field[Kernel]()
     start_state: int = 0
 
@@ -76,6 +77,7 @@ class Problem(Fields):
         omega: Array | None = None,
         counts: Array | None = None,
         rewards: Array | None = None,
+        reward_range: Array | None = None,
         alternative: Kernel | Array | None = None,
         start_state: int | str | None = None,
         states: Sequence[str] | None = None,
@@ -91,6 +93,7 @@ class Problem(Fields):
         self._read("omega", omega, lambda raw, at: arrays.joint_law(raw, at, *self.shape))
         self._read("counts", counts, lambda raw, at: arrays.counts(raw, at, *self.shape, self.state_names))
         self._read("rewards", rewards, lambda raw, at: pair_reward(raw, *self.shape, at))
+        self._read("reward_range", reward_range, _reward_range)
         self._read("alternative", alternative, self._kernel)
         self._read("start_state", start_state, self._state)
 
@@ -112,3 +115,11 @@ class Problem(Fields):
         if raw._rewards is not None:
             check_fits(raw._rewards, self.states, f"{place}.rewards")
         return Target(policy, raw._rewards, _place=place)
+
+
+def _reward_range(raw: object, place: str) -> Vector:
+    """What the rewards 0 and 1 stand for in the user's units."""
+    low, high = ends = arrays.each(rational, raw, place, 2)
+    if low >= high:
+        raise InputError(place, "expected [low, high], with low below high")
+    return ends

@@ -1,0 +1,5 @@
+"""Other people's models as problems: arrays, Gymnasium, CSV and .npz files."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
