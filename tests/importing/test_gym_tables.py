@@ -97,7 +97,7 @@ def test_options_and_start():
         (lambda: {0: {0: [(1, 0, 0)]}}, "expected 4"),
         (lambda: {0: {0: [(1, 0, 0, "no")]}}, "True or False"),
         (lambda: {0: {0: [], 1: [(1, 0, 0, False)]}}, "state 0, action 0: has no transitions"),
-        (lambda: {}, "no states"),
+        (dict, "no states"),
         (lambda: 3, "expected a list"),
     ],
 )

@@ -65,6 +65,7 @@ SAVED = {
     "title and blank rows": "My model,,,,\n\n" + CLEAN.replace("\nhome", "\n,,,,\n\n# note\nhome"),
     "spaces": CLEAN.replace(",", " , "),
     "trailing commas": CLEAN.replace("\n", ",,\n"),
+    "remarks": CLEAN.replace("\n", ",see table 2\n"),
     "index column": "".join(f"{i or ''},{line}" for i, line in enumerate(CLEAN.splitlines(keepends=True))),
     "fractions and percentages": CLEAN.replace("0.75", "3/4").replace("0.25", "25%"),
     "combining accent": CLEAN.replace("é", "e\u0301", 1),
@@ -119,6 +120,20 @@ def test_thirds_as_programs_write_them(read, third):
     assert read(f"{HEADER},p{rows}").transitions.dense[0][0] == (F(1, 3),) * 3
 
 
+@pytest.mark.parametrize(
+    ("cell", "other", "value"),
+    [
+        ("1,200.5", 0, 1200.5),
+        ("1.200,5", 0, 1200.5),
+        ("1\xa0200", 0, 1200),
+        ("1,125", "0,5", 1.125),
+        ("1.125", 0.5, 1.125),
+    ],
+)
+def test_thousands_and_decimals(read, cell, other, value):
+    assert read(f"s;a;s';r\n0;0;0;{cell}\n0;1;0;{other}").rewards[0][0] == value
+
+
 def test_numbers_that_do_not_count_from_0_become_names(read):
     assert read(f"{HEADER},p\n1,0,0.0,1\n0,0,1.0,1").state_names == ()
     model = read(f"{HEADER},p\n10,1,2,1\n2,1,10,1", start="10")
@@ -132,7 +147,7 @@ def test_a_terminal_state_needs_no_rows(read):
 
 
 def test_a_log_gives_counts_and_on_request_frequencies(read):
-    log = f"episode,{HEADER},reward,agent\n0,a,x,a,1,me\n0,a,x,a,0,me\n0,a,x,b,0,me\n1,b,y,a,1,me\n1,b,y,a,1,me"
+    log = f"episode,{HEADER},reward,agent\n0,a,x,a,1,7\n0,a,x,a,0,7\n0,a,x,b,0,7\n1,b,y,a,1,7\n1,b,y,a,1,7"
     model = read(log, ignore=["Agent"])
     problem = model.discounted(0.5, policy=["x", "y"])
     assert problem.counts == (((2, 1), (0, 0)), ((0, 0), (2, 0)))

@@ -11,7 +11,7 @@ from typing import Any, Final
 
 from pacmdp.errors import InputError
 from pacmdp.importing.checks import Start, check_size, pair_name, start_law
-from pacmdp.importing.columns import Sheet, read_sheet
+from pacmdp.importing.columns import FALSE, TRUE, Sheet, read_sheet
 from pacmdp.importing.model import Model, numbered
 from pacmdp.importing.outcomes import Listing, Outcome, Pair, weighted
 from pacmdp.model import arrays
@@ -19,10 +19,9 @@ from pacmdp.model.arrays import Names
 from pacmdp.model.files.storage import FilePath
 from pacmdp.numeric.rational import ZERO, rational
 
-_TRUE: Final = ("true", "t", "yes", "y", "1", "1.0")
-_FALSE: Final = ("false", "f", "no", "n", "0", "0.0", "")
 _WHOLE: Final = re.compile(r"(-?[0-9]{1,18})(?:[.,]0+)?")
 _GROUPED: Final = re.compile(r"[+−-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
+_THOUSANDS: Final = re.compile(r"[+−-]?[1-9][0-9]{0,2}([.,\s])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
 _FLOAT: Final = re.compile(r"[+-]?[0-9]*\.[0-9]{1,22}(?:[eE][+-]?[0-9]{1,2})?")
 
 
@@ -97,21 +96,25 @@ def _numbering(sheet: Sheet, noun: str, columns: Iterable[int]) -> tuple[dict[st
 def _terminated(given: dict[str, str]) -> bool:
     def flag(role: str) -> bool:
         word = given.get(role, "").strip().casefold()
-        if word not in _TRUE + _FALSE:
+        if word not in TRUE + FALSE:
             raise InputError(role, f"expected true or false, or 1 or 0, got {reprlib.repr(given[role])}")
-        return word in _TRUE
+        return word in TRUE
 
     # A time limit ends the log of an episode, not the process.
     return flag("terminated") if "terminated" in given else flag("done") and not flag("truncated")
 
 
+def _ungrouped(cell: str) -> str:
+    return cell.replace(grouped[1], "") if (grouped := _THOUSANDS.fullmatch(cell)) else cell
+
+
 class _Cells:
-    """Numbers as a sheet spells them: 1/3, 0.25, 0,25 or 25%."""
+    """Numbers as a sheet spells them: 1/3, 0.25, 0,25, 25% or 1,200.5. The other cells decide what 1,200 means."""
 
     def __init__(self, sheet: Sheet) -> None:
         columns = [i for i, role in enumerate(sheet.roles) if role in ("probability", "count", "reward")]
         plain = {cell for row in sheet.rows for i in columns if not _GROUPED.fullmatch(cell := row[i].strip())}
-        self._marks = {mark for mark in ".," if any(mark in cell for cell in plain)}
+        self._marks = {mark for mark in ".," if any(mark in _ungrouped(cell) for cell in plain)}
         if not self._marks and sheet.delimiter != ";":
             self._marks = {"."}
 
@@ -136,5 +139,6 @@ class _Cells:
             raise InputError(role, cause)
         if cell.endswith("%"):
             return rational(cell[:-1].replace(",", "."), role) / 100
+        cell = cell if _GROUPED.fullmatch(cell) else _ungrouped(cell)
         cell = cell.replace(",", ".") if cell.count(",") == 1 and "." not in cell else cell
         return float(cell) if _FLOAT.fullmatch(cell) else rational(cell, role)
