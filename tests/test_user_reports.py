@@ -7,9 +7,12 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from pacmdp import MDP, EpisodicProblem, InputError, Kernel, Problem, compute, exact, fast
+from pacmdp import MDP, EpisodicProblem, InputError, Kernel, PolytopeRewards, Problem, compute, exact, example, fast
+from pacmdp.certified.projection import certified_projection
 from pacmdp.exact import episodic
+from pacmdp.fast.episodic.gap_bound import Confidence
 from pacmdp.importing import from_arrays, from_gymnasium, from_pairs
+from pacmdp.numeric.enclosure import enclose
 
 STICKY = np.array([[0.75, 0.25], [0.25, 0.75]])
 
@@ -126,6 +129,30 @@ def test_a_self_loop_that_ties_with_progress_is_not_played_for_ever(backend):
 def test_each_stage_is_bounded_by_the_steps_that_are_left():
     generous = EpisodicProblem(transitions=[[[[1]]]] * 3, rewards=[[[1]]] * 3)
     assert compute("optimal-value", generous).value == ((3,), (2,), (1,))
+    unseen = Confidence(np.zeros((3, 2, 1, 2), np.int64), F(1, 100))
+    only_from = np.triu(np.ones((3, 3)))[:, :, None, None] * np.ones((2, 1))  # a reward of 1 from each stage on
+    assert unseen.bounds(only_from, np.zeros((3, 3, 2), np.int64)).upper == pytest.approx([3, 2, 1])
+
+
+def test_a_kl_projection_is_right_when_masses_are_tiny():
+    """(1, 1e-30, 1e-30) onto the laws whose first entry is at most 1/4."""
+    tiny, box = F(1, 10**30), (F(1, 8), F(1, 2), F(1, 2))
+    previous = [[[[1, tiny, tiny]]] * 3]
+    laws = episodic.ConfidenceSet(centre=(((box,),) * 3,), radius=(((tuple(map(enclose, box)),),) * 3,))
+    found = certified_projection(previous, [[[0]] * 3], 1, laws, start=[1, 0, 0]).step[0][0][0]
+    for enclosure, entry in zip(found, (F(1, 4), F(3, 8), F(3, 8)), strict=True):
+        assert entry in enclosure
+        assert enclosure.width < 1e-6
+
+
+def test_a_solvers_answer_on_the_edge_of_the_simplex_has_no_negative_entry():
+    capped = PolytopeRewards([[1, 1, 1], [-1, -1, -1], [1, 0, 0]], [1, -1, "3/4"])
+    assert exact.support(capped, [1, "1/2", -1]).reward == (F(3, 4), F(1, 4), 0)
+    river = example("riverswim")
+    assert min(map(min, compute("U-star", river).details["omega"])) == 0
+    omega = compute("U-star", river, backend="float").details["omega"]
+    assert omega.min() >= 0
+    assert fast.is_navigable(river.transitions, omega)
 
 
 def test_the_layout_is_named_because_no_shape_shows_it():

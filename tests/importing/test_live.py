@@ -5,6 +5,7 @@ from gymnasium import spaces
 
 from pacmdp import InputError, compute
 from pacmdp.agents.evaluation import Agent
+from pacmdp.agents.exploration import explore_environment, schedule
 from pacmdp.importing import LiveEnvironment, from_gymnasium
 
 
@@ -33,9 +34,24 @@ def test_the_evaluation_agent_stops_with_a_bound_that_holds(restart):
     assert 0 < error <= agent.guarantee().error_bound <= 0.1
 
 
+@pytest.mark.parametrize("states", [None, range(4)])
+def test_the_explorer_earns_bounds_that_hold(states):
+    lake = gymnasium.make("FrozenLake-v1", desc=["SF", "HG"])
+    table = lake.unwrapped.P
+    if states is None:  # an ending that leads back to the start makes the import add "end", as the adapter does
+        table = {s: {a: [(p, 0 if t else j, r, t) for p, j, r, t in table[s][a]] for a in table[s]} for s in table}
+    problem = from_gymnasium(table).episodic(2)
+    data = explore_environment(
+        LiveEnvironment(lake, states=states), schedule(problem.sizes, delta=0.01, episodes=50, samples=4000)
+    )
+    assert not data.counts[problem.mdp.floats == 0].any()
+    plan, best = data.plan(problem.rewards), compute("optimal-value", problem).details["return"]
+    assert 0 < plan.value_lower <= best <= plan.optimum_upper < 0.5
+
+
 def test_steps_agree_with_the_imported_table():
     model = from_gymnasium("Taxi-v4").restarting()
-    policy = model.discounted(0.9, policy="optimal", rescale_rewards=True).targets[0].actions
+    policy = compute("optimal-policy", model.discounted(0.9, rescale_rewards=True), backend="float").value
     live = LiveEnvironment("Taxi-v4", states=model.labels)
     (state, _), ended = live.reset(), False
     assert model.start[state]

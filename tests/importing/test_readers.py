@@ -138,6 +138,10 @@ def test_numbers_that_do_not_count_from_0_become_names(read):
     assert read(f"{HEADER},p\n1,0,0.0,1\n0,0,1.0,1").state_names == ()
     model = read(f"{HEADER},p\n10,1,2,1\n2,1,10,1", start="10")
     assert (model.state_names, model.action_names, model.start) == (("s2", "s10"), ("a1",), (0, 1))
+    from_1 = read(f"{HEADER},p\n1,1,1,1\n1,2,1,1")
+    assert from_1.discounted(0.5, policy="1").targets[0].actions == (0,)
+    with pytest.raises(InputError, match="unknown action 'a0'"):
+        from_1.discounted(0.5, policy=["0"])
 
 
 def test_a_terminal_state_needs_no_rows(read):
@@ -202,7 +206,9 @@ def test_no_pickle_is_loaded(unpack, tmp_path):
     assert not (tmp_path / "loaded").exists()
 
 
-@pytest.mark.parametrize(("shape", "dtype"), [((7000, 1, 7000), "f8"), ((10**6,) * 3, "f8"), ((1000, 1000), "U999")])
+@pytest.mark.parametrize(
+    ("shape", "dtype"), [((7000, 1, 7000), "f8"), ((7000, 7000), "f8"), ((10**6,) * 3, "f8"), ((1000, 1000), "U999")]
+)
 def test_a_huge_array_is_refused_from_its_header(unpack, shape, dtype):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as file, file.open("P.npy", "w") as member:

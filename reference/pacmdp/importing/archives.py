@@ -70,7 +70,7 @@ def _read(path: FilePath, ignore: Collection[str]) -> dict[str, Any]:
                     if key in members:
                         raise InputError(place, f"has two arrays of {key}; leave one out (--ignore {name})")
                     members[key] = member
-            if sum(_size(archive, member, place) for member in members.values()) > MAX_UNPACKED_BYTES:
+            if sum(_size(archive, member, key, place) for key, member in members.items()) > MAX_UNPACKED_BYTES:
                 raise InputError(place, f"unpacks to more than the limit of {MAX_UNPACKED_BYTES // 2**20} MiB")
             found = {key: npy.read_array(archive.open(member), allow_pickle=False) for key, member in members.items()}
         except InputError:
@@ -87,7 +87,7 @@ def _key(name: str, place: str) -> str:
     raise InputError(place, f"is unknown; {suggestion(name, _KEYS)} Rename it, or leave it out (--ignore {name})")
 
 
-def _size(archive: zipfile.ZipFile, member: zipfile.ZipInfo, place: str) -> int:
+def _size(archive: zipfile.ZipFile, member: zipfile.ZipInfo, key: str, place: str) -> int:
     """The bytes that an array's header asks for."""
     place = f"{place}, array {member.filename.removesuffix('.npy')!r}"
     with archive.open(member) as stream:
@@ -100,8 +100,8 @@ def _size(archive: zipfile.ZipFile, member: zipfile.ZipInfo, place: str) -> int:
     if len(shape) > 3 or min(shape, default=1) < 1:
         raise InputError(place, f"has the shape {shape}; expected at most three axes, none of them empty")
     arrays.check_entries(math.prod(shape), place)
-    if len(shape) == 3:
-        check_size(shape[2], max(1, shape[0] * shape[1] // shape[2]), place)
-    elif max(shape, default=0) > MAX_PAIRS:
+    if len(shape) == 3 or (len(shape) == 2 and key == "transitions"):
+        check_size(shape[-1], max(1, math.prod(shape[:-1]) // shape[-1]), place)
+    elif math.prod(shape) > MAX_PAIRS:
         raise InputError(place, f"has the shape {shape}; the limit on state-action pairs is {MAX_PAIRS:,}")
     return math.prod(shape) * dtype.itemsize

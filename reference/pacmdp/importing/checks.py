@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, Final, TypeAlias, TypeVar
 import numpy as np
 
 from pacmdp.errors import InputError
-from pacmdp.importing.model import numbered
+from pacmdp.importing.model import as_in_source
 from pacmdp.model import arrays
 from pacmdp.model.arrays import Array, Names, SparseRow
 from pacmdp.model.files.storage import MAX_FILE_BYTES, FilePath
@@ -90,8 +90,7 @@ def completed(
 
 def start_law(start: Start, states: int, names: Names = ()) -> Vector:
     """From a state or a law on states. By default, all mass is on state 0."""
-    if isinstance(start, str) and start not in names and numbered("state", start) in names:
-        start = numbered("state", start)
+    start = as_in_source("state", start, names)
     if isinstance(start, Mapping | Sequence | np.ndarray) and not isinstance(start, str):
         return arrays.law(start, "start", states, "state", names)
     return unit_vector(states, arrays.index(0 if start is None else start, "start", states, "state", names))

@@ -1,5 +1,6 @@
 """What every reader returns, and the problems that can be posed on it."""
 
+import re
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Final
@@ -23,6 +24,13 @@ END: Final = "end"
 def numbered(noun: str, number: int | str) -> str:
     """`s36` or `a2`: a name that keeps the source's number where ours differs."""
     return f"{noun[0]}{number}"
+
+
+def as_in_source(noun: str, given: Any, names: Names) -> Any:
+    """Where the names keep the source's numbers, a typed `2` means `a2`, and not the third action."""
+    keeps_numbers = any(re.fullmatch(numbered(noun, "-?[0-9]+"), name) for name in names)
+    is_number = isinstance(given, str) and re.fullmatch("-?[0-9]+", given) and given not in names
+    return numbered(noun, given) if is_number and keeps_numbers else given
 
 
 @dataclass(frozen=True, repr=False)
@@ -140,12 +148,13 @@ class Model:
 
     def _target(self, problem: Problem, policy: Array | str) -> Target:
         if not isinstance(policy, str):
-            given = policy
+            given = arrays.items(policy, "policy")
         elif policy == "optimal":
             self._kernel("an optimal policy")
             given = exact.optimal_policy(problem.mdp, problem.rewards)
         else:
-            given = [arrays.index(policy, "policy", self.actions, "action", self.action_names)] * self.states
+            given = [policy] * self.states
+        given = [as_in_source("action", entry, self.action_names) for entry in given]
         chosen = as_policy(given, self.states, self.actions, "policy", self.action_names)
         # The bound of `estimate` is for rewards that were fixed before the data were seen, which a log's means are not.
         if self.rewards is None or self.counts is not None:
