@@ -57,7 +57,7 @@ def test_only_a_finished_run_at_the_theorems_budget_claims_epsilon():
     counts = np.array([[[[planned.episodes], [planned.samples]]]])
     plan = replace(short.data, schedule=planned, counts=counts).plan(bandit.rewards)
     assert plan.planner == "algorithm-4"
-    assert "by the repaired theorem, gap ≤ 1 for all rewards" in plan.guarantee
+    assert "by the repaired theorem, gap <= 1 for all rewards" in plan.guarantee
 
 
 @pytest.mark.parametrize("variant", ["sound", "printed"])

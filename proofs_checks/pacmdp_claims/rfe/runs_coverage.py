@@ -63,7 +63,7 @@ def coverage_theorem(problem: EpisodicProblem, seed: int, start: str = "pinned",
 
 @claim(
     "rfe.alg-2.covers-locks",
-    "After 50,000 episodes on these locks, the default Algorithm 2 covers within 3/2 of the best possible.",
+    "After 50,000 episodes on these locks, the default Algorithm 2 covers within 6/5 of the best possible.",
     cases=lambda: [{"problem": problem} for problem in (combination_lock(4, 2, 4), survival_lock(4))],
     decoy=Decoy("The same for uniform exploration", agent="uniform"),
     scope="One float64 run on each of two locks.",
@@ -74,7 +74,7 @@ def covers_locks(problem: EpisodicProblem, seed: int, agent: str = "algorithm-2"
     mixture = explore(problem.replace(delta="1/10"), episodes=50_000, samples=0, agent=agent, seed=seed).mixture
     assert mixture is not None
     reached = coverage(problem.mdp, exact_table(mixture.occupancy))
-    return at_most(reached, Fraction(3, 2) * reachable_count(problem.mdp))
+    return at_most(reached, Fraction(6, 5) * reachable_count(problem.mdp))
 
 
 @claim(

@@ -85,12 +85,12 @@ class ExplorationData:
 
     def _guarantee(self, planner: Planner) -> str:
         planned = self.schedule
-        chance = f"with probability at least {brief(1 - planned.delta)}"
-        certified = f"gap ≤ gap_bound for all rewards at once, {chance}"
+        chance = "with probability at least 1 - delta"
+        certified = f"gap <= gap_bound for all rewards at once, {chance}"
         if planner != "algorithm-4" or planned.epsilon is None or not self.earns_epsilon:
             return certified
-        scope = "all rewards" if planned.setting == "free" else f"{planned.reward_count:,} rewards fixed in advance"
-        return f"{certified}; and by the repaired theorem, gap ≤ {brief(planned.epsilon)} for {scope}, {chance}"
+        scope = "all rewards" if planned.setting == "free" else f"a class of {planned.reward_count:,} fixed in advance"
+        return f"{certified}; and by the repaired theorem, gap <= {brief(planned.epsilon)} for {scope}, {chance}"
 
 
 def gathered(planned: Schedule, learning: Integers, data_sets: Sequence[Integers], rng: Generator) -> ExplorationData:

@@ -120,7 +120,7 @@ def explore(
     if planned.expected_seconds > LONG_RUN_SECONDS and not allow_long:
         raise InputError(
             "budget",
-            f"{planned} would take about {duration(planned.expected_seconds)}; give fewer episodes "
+            f"{planned} would take about {planned.expected_time}; give fewer episodes "
             "(--episodes T --samples N), or allow a long run (--allow-long)",
         )
     mdp, seed = problem.mdp, arrays.whole(seed, "seed")
@@ -182,13 +182,6 @@ def schedule_for(
         agent=agent,
         known_start=problem.start if known_start else None,
     )
-
-
-def duration(seconds: float) -> str:
-    for unit, length in (("years", 31_557_600), ("days", 86_400), ("hours", 3600), ("minutes", 60)):
-        if seconds >= 2 * length:
-            return f"{seconds / length:,.0f} {unit}"
-    return f"{max(seconds, 0.1):.2g} seconds" if seconds < 10 else f"{seconds:.0f} seconds"
 
 
 def _simulation(mdp: EpisodicMDP, planned: Schedule, seed: int) -> Simulation:

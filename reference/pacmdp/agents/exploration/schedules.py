@@ -23,9 +23,10 @@ Variant = Literal["sound", "printed"]
 Agent = Literal["algorithm-2", "uniform", "rf-ucrl", "rf-express"]
 Name = TypeVar("Name", bound=str)
 
-# CPU seconds per episode for each entry of the model: for the learner, and for one data set of Algorithm 3.
-_LEARNING: Final = 2.5e-8
-_SAMPLING: Final = 5e-8
+# CPU nanoseconds: for an episode, for the learner on one entry of the model, and for one row of Algorithm 3.
+_EPISODE: Final = 200
+_LEARNING: Final = 25
+_SAMPLING: Final = 500
 
 
 @dataclass(frozen=True)
@@ -87,15 +88,24 @@ class Schedule:
         return self.episodes >= episodes and min(self.data_sets) >= samples
 
     @property
-    def expected_seconds(self) -> float:
+    def expected_seconds(self) -> int:
         """The CPU time of a simulated run, to within a small factor."""
-        entries = self.sizes.triples * self.sizes.states
-        learning = _LEARNING * entries if self.agent == "algorithm-2" else _LEARNING * entries / 8
-        sampled = 0.0 if is_tiny(self.sizes) else min(1.0, self.samples / self.episodes / entries)
-        return self.episodes * (2e-7 + learning + _SAMPLING * entries * sampled * len(self.data_sets))
+        sizes = self.sizes
+        learning = _LEARNING * sizes.triples * sizes.states // (1 if self.agent == "algorithm-2" else 6)
+        rows = min(self.samples * sizes.horizon, self.episodes * sizes.triples * len(self.data_sets))
+        return (self.episodes * (_EPISODE + learning) + (0 if is_tiny(sizes) else _SAMPLING * rows)) // 10**9
+
+    @property
+    def expected_time(self) -> str:
+        """`expected_seconds` in words."""
+        seconds = self.expected_seconds
+        for unit, length in (("years", 31_557_600), ("days", 86_400), ("hours", 3600), ("minutes", 60)):
+            if seconds >= 2 * length:
+                return f"{_rough(seconds // length)} {unit}"
+        return f"{max(seconds, 2)} seconds"
 
     def __str__(self) -> str:
-        return f"T = {self.episodes:,} episodes and N = {self.samples:,} samples"
+        return f"T = {_rough(self.episodes)} episodes and N = {_rough(self.samples)} samples"
 
     @property
     def _analysed(self) -> Sizes:
@@ -148,8 +158,11 @@ def schedule(
         arrays.whole(samples, "samples"),
     )
     if planned.episodes + planned.samples > MAX_COUNT:
-        asked = f"T = {_rough(planned.episodes)} and N = {_rough(planned.samples)}"
-        raise InputError("budget", f"{asked} exceed the limit of 9.2e18 in all; give fewer episodes and samples")
+        raise InputError(
+            "budget",
+            f"{planned} would take about {planned.expected_time}, and exceed the limit of 9.2e18 in all; "
+            "give a smaller budget (--episodes T --samples N)",
+        )
     return planned
 
 
@@ -175,4 +188,4 @@ def _with_start_layer(sizes: Sizes, variant: Variant, known_start: Vector | None
 
 
 def _rough(count: int) -> str:
-    return f"{count:,}" if count < 10**30 else f"about 1e{math.log10(count):.0f}"
+    return f"{count:,}" if count < 10**30 else f"1e{math.log10(count):.0f}"

@@ -64,7 +64,7 @@ def command(
         planned = run.schedule_for(problem, **request)
         slow = planned.expected_seconds > 5
         if slow or episodes is None:
-            typer.echo(f"{planned}; expected time about {run.duration(planned.expected_seconds)}", err=True)
+            typer.echo(f"{planned}; expected time about {planned.expected_time}", err=True)
         with counting("Percent explored") as progress:
             request |= {"planner": planner, "seed": seed, "allow_long": allow_long}
             result = run.explore(problem, **request, progress=progress if slow else None)
