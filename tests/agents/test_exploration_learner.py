@@ -124,3 +124,11 @@ def test_malformed_trajectories_are_refused_and_leave_no_trace(states, actions):
     with pytest.raises(InputError):
         learner.observe(states, actions)
     assert not learner.counts.any()
+
+
+@pytest.mark.parametrize(
+    "change", [{"rule": "ucrl"}, {"c": 0}, {"eta": np.nan}, {"logarithm": -1}, {"start": "known"}, {"start": (1.0,)}]
+)
+def test_bad_steering_is_refused(change):
+    with pytest.raises(InputError, match=next(iter(change))):
+        OnlineLearner(Sizes(2, 2, 2), Steering(**{"rule": "algorithm-2", "c": 9, "eta": 1, "logarithm": 1} | change))

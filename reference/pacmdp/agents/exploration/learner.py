@@ -9,10 +9,13 @@ from typing import Final, Literal, NamedTuple
 
 import numpy as np
 
+from pacmdp.errors import InputError, suggestion
 from pacmdp.fast.episodic.projection import Projector, project, projector, set_box
 from pacmdp.fast.episodic.projection_rows import near_exp
-from pacmdp.numeric.floats import Floats, Integers
+from pacmdp.model import arrays
+from pacmdp.numeric.floats import Floats, Integers, to_floats
 from pacmdp.numeric.in_place import compiled_in_place
+from pacmdp.numeric.rational import rational
 
 Rule = Literal["algorithm-2", "algorithm-5", "uniform", "rf-ucrl", "rf-express"]
 _RULES: Final[tuple[Rule, ...]] = ("algorithm-2", "algorithm-5", "uniform", "rf-ucrl", "rf-express")
@@ -35,6 +38,15 @@ class Steering:
     eta: float
     logarithm: float
     start: tuple[float, ...] | Literal["free", "learned"] = "learned"
+
+    def __post_init__(self) -> None:
+        if self.rule not in _RULES:
+            raise InputError("rule", f"unknown name {self.rule!r}; {suggestion(str(self.rule), _RULES)}")
+        if isinstance(self.start, str) and self.start not in ("free", "learned"):
+            raise InputError("start", f'expected "free", "learned" or a law, got {self.start!r}')
+        (arrays.positive if self.rule == "algorithm-2" else rational)(self.c, "c")
+        rational(self.eta, "eta")
+        arrays.positive(self.logarithm, "logarithm")
 
 
 class Learner(NamedTuple):
@@ -64,7 +76,7 @@ def new_learner(shape: tuple[int, int, int], steering: Steering) -> Learner:
     """Line 2 of Algorithms 2 and 5, for `shape` = (H, S, A)."""
     horizon, states, _ = shape
     start = steering.start
-    iterate = projector(*shape, start if isinstance(start, str) else np.array(start, dtype=np.float64))
+    iterate = projector(*shape, start if isinstance(start, str) else to_floats(arrays.law(start, "start", states)))
     rows = len(iterate.mass)
     learner = Learner(
         _RULES.index(steering.rule),
