@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from pacmdp import MDP, Decoy, Kernel, Problem, at_most, claim, equal, exact, rarely, require
 from pacmdp.checking.strategies.discounted import EXACT_KINDS, alternatives, problems
 from pacmdp.checking.strategies.discounted import counts as any_counts
-from pacmdp.checking.strategies.numbers import laws, reward_vectors
+from pacmdp.checking.strategies.numbers import laws, proportions, reward_vectors
 from pacmdp.exact.discounted import sharp_rule
 from pacmdp.model.arrays import Counts
 from pacmdp.numeric.enclosure import log, maximum, sqrt, total
-from pacmdp.numeric.rational import ONE, Vector, difference, dot
+from pacmdp.numeric.rational import ONE, Vector, difference, dot, mixture
 from pacmdp_claims.mrpe.runs_models import (
     RARE,
     Change,
@@ -40,7 +40,7 @@ _LONGEST: Final = 100
     scope=f"Exactly, for every i ≤ n ≤ {_LONGEST}. The page proves it for all n.",
     decoy=Decoy("The same with 1.9√n", factor=Fraction(19, 10)),
 )
-def mixture(factor: Fraction = Fraction(2)) -> Checks:
+def beta_mixture(factor: Fraction = Fraction(2)) -> Checks:
     half_factorials = [Fraction(factorial(2 * i), 4**i * factorial(i)) for i in range(_LONGEST + 1)]
     for n in range(1, _LONGEST + 1):
         for i in range(n // 2 + 1):  # i and n − i give the same two sides
@@ -105,13 +105,18 @@ def projection(p: Vector, x: Vector, truth: Vector, share: Fraction = ONE) -> Ch
     yield at_most(exact.kl_divergence(p, q), share * wealth + Fraction(1, 10**9), "the divergence")
 
 
+def _laws_near(p: Vector) -> st.SearchStrategy[Vector]:
+    """The term σ·√(2k) is tight only close to p."""
+    return st.builds(mixture, st.just(p), laws(len(p), positive=True), proportions())
+
+
 @claim(
     "mrpe.sharp.width",
     "If KL(p‖q) ≤ k, then (q − p)·x ≤ min(R, σ·√(2k) + k·R), with σ the deviation of x under p and "
     "R = max x − p·x. The law q may leave the support of p.",
     source=_SOURCE + "Lemma 3",
     given=_LAWS,
-    also={"q": lambda p: laws(len(p), positive=True), "x": lambda p: reward_vectors(len(p))},
+    also={"q": _laws_near, "x": lambda p: reward_vectors(len(p))},
     decoy=Decoy("The same with R taken over the support of p", whole_range=False),
 )
 def width(p: Vector, q: Vector, x: Vector, whole_range: bool = True) -> Checks:

@@ -14,7 +14,7 @@ from pacmdp.model.arrays import Counts
 from pacmdp.numeric.enclosure import Enclosure, exceeds, log
 from pacmdp.numeric.rational import ONE, Infinity, Matrix
 from pacmdp_claims.mrpe.runs_models import COARSE, RARE, TRAP, Change, lower_threshold, simulations, wrong_stops
-from pacmdp_claims.mrpe.tasks import BIASED_COIN, COIN, Checks, require_small, require_standing, two_states
+from pacmdp_claims.mrpe.tasks import BIASED_COIN, COIN, Checks, require_standing, two_states
 
 PRINTED: Final[dict[str, Any]] = {"variant": "printed", "stop": "printed", "blocks": False}
 """Algorithm 1 with the forcing of Appendix C.3, one step at a time."""
@@ -102,14 +102,14 @@ def _information(model: Kernel, alternative: Kernel, counts: Any) -> Enclosure:
     "probability at least 1/(A·(N(s)+1)), whose sum diverges, so every pair is tried infinitely often. And the rule "
     "fires once each target pair has 2γ²β/(ε²(1−γ)⁴) visits, where β is only logarithmic in t. That the visits "
     "then grow linearly, by Assumption 5.1, is seen on runs in mrpe.thm-5.2.stops.runs.",
-    given=problems(min_states=2, max_states=3, max_targets=2, kinds=("one", "free"), communicating=True),
-    also={"seen": any_counts, "alpha": lambda _: one_of_fractions("1", "99/100", "1/2", "1/10")},
+    given=problems(min_states=2, max_states=3, min_actions=2, max_actions=3, max_targets=2, kinds=("one", "free")),
+    also={"seen": any_counts, "alpha": lambda _: one_of_fractions("1", "1", "99/100", "1/2", "1/10")},
     decoy=Decoy("The same with α + β = 3/2", exponents=Fraction(3, 2)),
-    examples=40,
+    examples=100,
 )
-def stops(problem: Problem, seen: Counts, alpha: Fraction, exponents: Fraction = ONE) -> Checks:
-    require_small(problem, 30)
-    problem = problem.replace(counts=seen, delta="1/10")
+def stops(setting: Problem, seen: Counts, alpha: Fraction, exponents: Fraction = ONE) -> Checks:
+    """Only the targets and counts matter here, so this says nothing of a user's model under `verify --on`."""
+    problem = setting.replace(counts=seen, delta="1/10")
     step = mr_nas_step(problem, optimal_omega, alpha, min(exponents - alpha, ONE))
     visits = [[sum(row) for row in state] for state in seen]
     for s, (law, tried) in enumerate(zip(step.policy, visits, strict=True)):
