@@ -3,6 +3,7 @@
 import json
 import signal
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -219,6 +220,18 @@ def test_resuming_may_change_epsilon_and_the_rule():
     assert finer.guarantee.error_bound <= 0.01
     assert np.all(finer.counts >= rough.counts)
     assert resume(RIVER, rough, stop="printed").steps > 100 * rough.steps
+
+
+def test_a_rule_that_is_added_on_resuming_is_tested():
+    endless = evaluate(RIVER, agent="noisy-uniform", stop="never", max_steps=100)
+    assert resume(RIVER, endless, stop="sharp", max_steps=10**8).stopped
+
+
+def test_a_run_saved_by_the_first_release_still_resumes():
+    stored = Path(__file__).parent / "stored" / "run-1.json"
+    result = resume(STAY_SWITCH, stored)
+    assert result.stopped
+    assert np.all(result.counts >= json.loads(stored.read_text())["counts"])
 
 
 def test_a_stored_verdict_is_not_trusted():

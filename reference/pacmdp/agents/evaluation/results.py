@@ -152,6 +152,8 @@ def restore(problem: Problem, document: object, stop: str | None = None, blocks:
     steps = int(memory.state_visits.sum())
     # A stored "stopped" is no evidence: it only asks for the rule to be tested again.
     agent.clock = Clock(steps, point.next_review, point.next_test, saved.stopped)
+    if agent.settings.stop != saved.stop:  # the old schedule was the old rule's
+        agent.clock.next_review = agent.clock.next_test = steps
     agent.tick(0)
     return run
 

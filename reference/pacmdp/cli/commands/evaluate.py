@@ -13,7 +13,7 @@ def command(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="mr-nas (the default), or another such as influence, noisy-uniform, noisy-visitation, sf-nr, gvf-explorer.",
+            help="mr-nas (the default), influence, noisy-uniform, noisy-visitation, sf-nr, gvf-explorer.",
         ),
     ] = None,
     variant: Annotated[
