@@ -4,12 +4,13 @@ import json
 from fractions import Fraction as F
 
 import jsonschema
+import numpy as np
 import pytest
 
 from pacmdp import EpisodicProblem, InputError, from_json
 from pacmdp.exact import episodic as exact
 from pacmdp.model.episodic_environments import chain, combination_lock, wait_or_gamble
-from pacmdp.model.episodic_mdp import Sizes
+from pacmdp.model.episodic_mdp import EpisodicMDP, Sizes
 from pacmdp.model.files.problems import json_schema
 from pacmdp.model.lower_bound import LowerBoundInstance, single_state
 
@@ -96,3 +97,10 @@ def test_smallest_tree_by_hand():
     paid = {(h, s, a): r for h, s, a in hard.sizes.indices() if (r := hard.rewards[h][s][a])}
     sinks = {(h, s, a): r for h in range(3, 8) for s, r in [(3, 1), (4, F(1, 2))] for a in range(3)}
     assert paid == {(0, 0, 0): 1, (1, 0, 2): 1, (2, 2, 0): 1, (2, 2, 1): 1, (2, 2, 2): 1} | sinks
+
+
+def test_a_repeated_layer_counts_once_against_the_limit():
+    stationary = EpisodicMDP([np.eye(100)[:, None, :]] * 10_000)
+    assert stationary.transitions[0] is stationary.transitions[-1]
+    with pytest.raises(InputError, match="limit"):
+        _ = stationary.floats

@@ -11,19 +11,24 @@ The same gap bounds the distance to the minimiser: with y = μ/μ*, f(μ) − f*
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
+from typing import Final
 
 import numpy as np
 
 from pacmdp.errors import AccuracyError
 from pacmdp.exact.episodic.covering import log_barrier
-from pacmdp.exact.episodic.occupancies import induced_policy, occupancy
-from pacmdp.exact.episodic.values import policy_values
+from pacmdp.exact.episodic.occupancies import induced_policy
+from pacmdp.exact.episodic.transitions import expected_next, next_law
 from pacmdp.fast.episodic.barrier import minimise_barrier
 from pacmdp.model.arrays import Array
 from pacmdp.model.episodic_mdp import EpisodicMDP, Staged, Table, action_laws
-from pacmdp.numeric.enclosure import Enclosure, enclose, sqrt, working_bits
+from pacmdp.numeric.enclosure import Enclosure, sqrt, working_bits
 from pacmdp.numeric.floats import Floats, to_floats
-from pacmdp.numeric.rational import INF, ZERO, Extended, Infinity, Vector
+from pacmdp.numeric.rational import INF, ONE, ZERO, Extended, Infinity, Matrix, Vector, dot
+
+_MARGIN: Final = 48
+"""Spare bits, for rounding errors summed over all triples."""
 
 
 @dataclass(frozen=True)
@@ -36,19 +41,75 @@ class BarrierOptimum:
     """A rational policy whose occupancy lies in those enclosures, and whose barrier lies in `value`."""
 
 
+class _Certificate:
+    """The duality gap of a policy, in numbers of bounded length."""
+
+    def __init__(self, mdp: EpisodicMDP, policy: Table, bits: int) -> None:
+        self.mdp, self.policy, self.bits = mdp, policy, bits
+        self.masses, self.drift = self._rounded_occupancy()
+        """μ lies between `masses`·(1 − `drift`) and `masses`."""
+        self.residual = self._residual()
+        """1 − `masses`·g; 0 where there is no mass."""
+
+    @cached_property
+    def gap(self) -> Extended:
+        gap = ZERO
+        for h, s, a in self.mdp.sizes.indices():
+            if self.masses[h][s][a]:
+                most = 1 - self.residual[h][s][a]
+                if most <= 0:
+                    return INF
+                least = most * (1 - self.drift)
+                gap += _rounded(max(most - 1, 1 - least) ** 2 / least, 0)
+        return gap
+
+    def optimum(self) -> BarrierOptimum:
+        value, gap = log_barrier(self.mdp, self.masses), Fraction(self.gap)
+        assert isinstance(value, Enclosure)  # the policy has full support
+        # y − 1 − ln y ≥ (y − 1)² / (2·max(1, y)), so |y − 1| ≤ 2·gap + √(2·gap).
+        spread = (2 * gap + sqrt(2 * gap)).upper
+        factor = Enclosure(1 - self.drift, ONE) / Enclosure(1 - spread, 1 + spread)
+        return BarrierOptimum(
+            Enclosure(value.lower - gap, value.upper + 2 * self.drift * self.mdp.sizes.triples),
+            self.mdp.sizes.tabulate(lambda h, s, a: self.masses[h][s][a] * factor),
+            self.policy,
+        )
+
+    def _rounded_occupancy(self) -> tuple[Table, Fraction]:
+        layers: list[Matrix] = []
+        drift = ZERO
+        for h, laws in enumerate(self.policy):
+            here = next_law(self.mdp.transitions[h - 1], layers[-1]) if h else self.mdp.start
+            unrounded = tuple(tuple(mass * p for p in law) for mass, law in zip(here, laws, strict=True))
+            layers.append(tuple(tuple(_rounded(mass, self.bits) for mass in row) for row in unrounded))
+            drift += Fraction(layers[-1] != unrounded, 2 ** (self.bits + _MARGIN - 1))
+        return tuple(layers), drift
+
+    def _residual(self) -> Table:
+        """Any potentials are valid. These are close to V^π under the reward 1/μ, which is best at the optimum."""
+        layers, v = [], [ZERO] * self.mdp.sizes.states
+        for h in reversed(range(self.mdp.sizes.horizon)):
+            later, v, rows = expected_next(self.mdp.transitions[h], v), [], []
+            for law, masses, ahead in zip(self.policy[h], self.masses[h], later, strict=True):
+                q = [_rounded(1 / mass + x, self.bits) if mass else ZERO for mass, x in zip(masses, ahead, strict=True)]
+                v.append(_rounded(dot(law, q), self.bits))
+                rows.append(tuple(1 - m * (v[-1] - x) if m else ZERO for m, x in zip(masses, ahead, strict=True)))
+            layers.append(tuple(rows))
+        return tuple(reversed(layers))
+
+
 def barrier_optimum(mdp: EpisodicMDP) -> BarrierOptimum:
     """μ* of Eq. 4 over the reachable triples, each entry to about the ambient precision."""
     bits = working_bits()
     flow = minimise_barrier(_log_transitions(mdp), np.array([_log(mass) for mass in mdp.start]))
     policy = _moved(_fractions(flow.policy), None, bits)
     for _ in range(bits):
-        mu = occupancy(mdp, policy)
-        residual = _residual(mdp, policy, mu, bits)
-        gap = _gap(residual)
-        if gap <= Fraction(1, 4**bits):
-            return _enclosed(mdp, policy, mu, Fraction(gap))
-        # Iterative refinement: the residual is exact, so a float Newton step gains a dozen digits.
-        unit = max(abs(e) for layer in residual for row in layer for e in row)
+        certificate = _Certificate(mdp, policy, bits)
+        if certificate.gap <= Fraction(1, 4**bits):
+            return certificate.optimum()
+        # Iterative refinement: the residual is accurate, so a float Newton step gains a dozen digits.
+        residual = certificate.residual
+        unit = _rounded(max(abs(e) for layer in residual for row in layer for e in row), 0)
         step = flow.newton_step(to_floats([[[e / unit for e in row] for row in layer] for layer in residual]))
         policy = _moved(policy, _fractions(step, unit), bits)
     raise AccuracyError("the optimum of the log barrier could not be certified")
@@ -56,40 +117,8 @@ def barrier_optimum(mdp: EpisodicMDP) -> BarrierOptimum:
 
 def barrier_gap(mdp: EpisodicMDP, policy: Array) -> Extended:
     """An upper bound on f(μ^π) − f(μ*) for any policy; infinite if this certificate gives none."""
-    laws = action_laws(policy, mdp.sizes)
-    mu = occupancy(mdp, laws)
-    if isinstance(log_barrier(mdp, mu), Infinity):
-        return INF
-    return _gap(_residual(mdp, laws, mu, working_bits()))
-
-
-def _residual(mdp: EpisodicMDP, policy: Table, mu: Table, bits: int) -> Table:
-    """1 − μg, for the potentials v = V^π under a reward near 1/μ; 0 on unreachable triples."""
-    rewards = mdp.sizes.tabulate(lambda h, s, a: _rounded(1 / mu[h][s][a], bits) if mu[h][s][a] else ZERO)
-    values = policy_values(mdp, rewards, policy)
-
-    def entry(h: int, s: int, a: int) -> Fraction:
-        g = values.v[h][s] - values.q[h][s][a] + rewards[h][s][a]
-        return 1 - mu[h][s][a] * g if mu[h][s][a] else ZERO
-
-    return mdp.sizes.tabulate(entry)
-
-
-def _gap(residual: Table) -> Extended:
-    entries = [e for layer in residual for row in layer for e in row if e]
-    if any(e >= 1 for e in entries):
-        return INF
-    return sum((_rounded(e * e / (1 - e), 0) for e in entries), ZERO)
-
-
-def _enclosed(mdp: EpisodicMDP, policy: Table, mu: Table, gap: Fraction) -> BarrierOptimum:
-    value = log_barrier(mdp, mu)
-    assert isinstance(value, Enclosure)  # the policy has full support
-    # y − 1 − ln y ≥ (y − 1)² / (2·max(1, y)), so |y − 1| ≤ 2·gap + √(2·gap).
-    spread = (2 * gap + sqrt(2 * gap)).upper
-    ratio = Enclosure(1 - spread, 1 + spread)
-    optimum = mdp.sizes.tabulate(lambda h, s, a: enclose(mu[h][s][a]) / ratio)
-    return BarrierOptimum(Enclosure(value.lower - gap, value.upper), optimum, policy)
+    certificate = _Certificate(mdp, action_laws(policy, mdp.sizes), working_bits())
+    return INF if isinstance(log_barrier(mdp, certificate.masses), Infinity) else certificate.gap
 
 
 def _moved(policy: Table, step: Table | None, bits: int) -> Table:
@@ -108,8 +137,8 @@ def _moved(policy: Table, step: Table | None, bits: int) -> Table:
 
 
 def _rounded(x: Fraction, bits: int) -> Fraction:
-    """x rounded up to a dyadic number, with `bits` significant bits and a margin for long sums."""
-    shift = max(0, bits + 48 + x.denominator.bit_length() - x.numerator.bit_length())
+    """x rounded up to a dyadic number, by a factor below 1 + 2^(1 − bits − margin)."""
+    shift = max(0, bits + _MARGIN + x.denominator.bit_length() - x.numerator.bit_length())
     return Fraction(-((-x.numerator << shift) // x.denominator), 1 << shift)
 
 
@@ -118,7 +147,7 @@ def _fractions(array: Floats, unit: Fraction = Fraction(1)) -> Table:
 
 
 def _log_transitions(mdp: EpisodicMDP) -> Floats:
-    sizes = mdp.sizes
+    sizes = mdp.sizes.within_limits("transitions")
     logarithms = np.full((sizes.horizon, sizes.states, sizes.actions, sizes.states), -np.inf)
     for h, s, a in sizes.indices():
         for j, mass in mdp.transitions[h].rows[s][a]:

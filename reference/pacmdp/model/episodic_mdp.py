@@ -44,18 +44,21 @@ class Sizes:
             self.__dict__[name] = arrays.whole(arrays.positive(getattr(self, name), name), name)
 
     @classmethod
-    def of(cls, staged: object, place: str) -> "Sizes":
-        """The sizes of an array that starts with `[h][s][a]`, within the limits on size."""
+    def of(cls, staged: object, place: str, *, shares_layers: bool = False) -> "Sizes":
+        """The sizes of an array that starts with `[h][s][a]`, within the limits on size.
+
+        With `shares_layers`, a layer that is listed many times counts once.
+        """
         layers = arrays.items(staged, place)
         first = layers[0]
         shape = (first.states, first.actions) if isinstance(first, Kernel) else arrays.table_shape(first, f"{place}[0]")
-        return cls(*shape, len(layers)).within_limits(place)
+        return cls(*shape, len(layers)).within_limits(place, len(set(map(id, layers))) if shares_layers else None)
 
-    def within_limits(self, place: str) -> "Sizes":
-        """These sizes, if a kernel of that size may be stored."""
+    def within_limits(self, place: str, layers: int | None = None) -> "Sizes":
+        """These sizes, if a kernel of that size, or that many of its `layers`, may be stored."""
         if self.horizon > MAX_HORIZON:
             raise InputError(place, f"has {self.horizon:,} layers; the limit is {MAX_HORIZON:,}")
-        arrays.check_entries(self.triples * self.states, place)
+        arrays.check_entries((layers or self.horizon) * self.states * self.actions * self.states, place)
         return self
 
     @property
@@ -100,7 +103,7 @@ class EpisodicMDP:
     sizes: Sizes
 
     def __init__(self, transitions: Array, start: Array | None = None) -> None:
-        sizes = Sizes.of(transitions, "transitions")
+        sizes = Sizes.of(transitions, "transitions", shares_layers=True)
         self.__dict__.update(
             sizes=sizes,
             transitions=as_kernels(transitions, sizes),
@@ -110,6 +113,7 @@ class EpisodicMDP:
     @cached_property
     def floats(self) -> Floats:
         """The transitions: read-only, of shape (H, S, A, S)."""
+        self.sizes.within_limits("transitions")
         stacked = np.stack([kernel.floats for kernel in self.transitions])
         stacked.flags.writeable = False
         return stacked

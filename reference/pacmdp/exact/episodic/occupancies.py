@@ -29,8 +29,8 @@ def occupancy(mdp: EpisodicMDP, policy: Array) -> Table:
 
 def transition_occupancy(mdp: EpisodicMDP, policy: Array) -> TransitionTable:
     """μ_h(s,a,s') = P[s_h = s, a_h = a, s_{h+1} = s'] of Section A.2."""
-    mu = occupancy(mdp, policy)
-    return mdp.sizes.tabulate(lambda h, s, a: tuple(mu[h][s][a] * p for p in mdp.transitions[h].dense[s][a]))
+    sizes, mu = mdp.sizes.within_limits("transitions"), occupancy(mdp, policy)
+    return sizes.tabulate(lambda h, s, a: tuple(mu[h][s][a] * p for p in mdp.transitions[h].dense[s][a]))
 
 
 def marginal(measure: Array) -> Table:

@@ -1,22 +1,67 @@
-"""One step of a kernel, backward and forward. Sums run over a common denominator, in integers."""
+"""One step of a kernel, backward and forward.
+
+Sums run in integers over a common denominator: on long numbers, reducing each fraction costs far more than the sum.
+"""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from math import lcm
 
+from flint import fmpq, fmpq_mat, fmpz
+
+from pacmdp.model.arrays import Item
 from pacmdp.model.kernel import Kernel
+from pacmdp.numeric.linear import to_fmpq, to_fraction
 from pacmdp.numeric.rational import Matrix, Vector
+
+
+@dataclass(frozen=True)
+class Unreduced:
+    """A vector of rationals, as integers over one positive denominator."""
+
+    numerators: Sequence[fmpz]
+    denominator: fmpz
+
+    @classmethod
+    def of(cls, numbers: Iterable[Fraction]) -> "Unreduced":
+        numerators, denominator = fmpq_mat([list(map(to_fmpq, numbers))]).numer_denom()
+        return cls(numerators.entries(), denominator)
+
+    def fractions(self) -> Vector:
+        return tuple(to_fraction(fmpq(numerator, self.denominator)) for numerator in self.numerators)
+
+    def __add__(self, other: "Unreduced") -> "Unreduced":
+        shared = self.denominator.gcd(other.denominator)
+        ours, theirs = other.denominator // shared, self.denominator // shared
+        pairs = zip(self.numerators, other.numerators, strict=True)
+        return Unreduced([x * ours + y * theirs for x, y in pairs], self.denominator * ours)
+
+    def means(self, laws: Iterable[Sequence[tuple[int, Fraction]]]) -> "Unreduced":
+        """The mean of this vector under each law, given as pairs of an index and its probability."""
+        sums, scales = [], []
+        for law in laws:
+            weights, scale = over_common_denominator(mass for _, mass in law)
+            sums.append(sum((w * self.numerators[j] for w, (j, _) in zip(weights, law, strict=True)), fmpz(0)))
+            scales.append(scale)
+        common = lcm(*scales)
+        return Unreduced(
+            [x * (common // scale) for x, scale in zip(sums, scales, strict=True)], self.denominator * common
+        )
+
+    def expected_next(self, kernel: Kernel) -> "Unreduced":
+        """[P V](s,a) at index s·A + a."""
+        return self.means(row for state in kernel.rows for row in state)
+
+
+def by_state(flat: Sequence[Item], actions: int) -> tuple[tuple[Item, ...], ...]:
+    """`[s][a]` from entries at index s·A + a."""
+    return tuple(tuple(flat[first : first + actions]) for first in range(0, len(flat), actions))
 
 
 def expected_next(kernel: Kernel, values: Sequence[Fraction]) -> Matrix:
     """[P V](s,a) = Σ_s' P(s'|s,a) V(s'), as `[s][a]`."""
-    numerators, denominator = over_common_denominator(values)
-
-    def expectation(row: Sequence[tuple[int, Fraction]]) -> Fraction:
-        weights, scale = over_common_denominator(mass for _, mass in row)
-        return Fraction(sum(w * numerators[j] for w, (j, _) in zip(weights, row, strict=True)), scale * denominator)
-
-    return tuple(tuple(map(expectation, state)) for state in kernel.rows)
+    return by_state(Unreduced.of(values).expected_next(kernel).fractions(), kernel.actions)
 
 
 def next_variance(kernel: Kernel, values: Sequence[Fraction]) -> Matrix:
@@ -36,12 +81,12 @@ def next_law(kernel: Kernel, masses: Matrix) -> Vector:
         for mass, row in zip(*state, strict=True)
         if mass
     ]
-    units, denominator = over_common_denominator(mass / scale for mass, _, _, scale in used)
-    arrivals = [0] * kernel.states
-    for unit, (_, row, weights, _) in zip(units, used, strict=True):
+    units = Unreduced.of(mass / scale for mass, _, _, scale in used)
+    arrivals = [fmpz(0)] * kernel.states
+    for unit, (_, row, weights, _) in zip(units.numerators, used, strict=True):
         for (j, _), weight in zip(row, weights, strict=True):
             arrivals[j] += unit * weight
-    return tuple(Fraction(arrived, denominator) for arrived in arrivals)
+    return Unreduced(arrivals, units.denominator).fractions()
 
 
 def over_common_denominator(numbers: Iterable[Fraction]) -> tuple[list[int], int]:

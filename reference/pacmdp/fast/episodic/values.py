@@ -57,11 +57,11 @@ def _backward(mdp: EpisodicMDP, rewards: Array, policy: Floats | None) -> Values
     for h in reversed(range(horizon)):
         layer = q[h]
         if h < horizon - 1:
-            layer += (mdp.transitions[h].floats.reshape(-1, states) @ v[h + 1]).reshape(by_state).swapaxes(0, 1)
+            layer += mdp.transitions[h].floats.reshape(-1, states).dot(v[h + 1]).reshape(by_state).swapaxes(0, 1)
         if policy is None:
             np.maximum.reduce(layer, out=v[h])
         else:
             np.einsum("sa,as...->s...", policy[h], layer, out=v[h])
     if given.ndim == 4:
-        return Values(v[:-1].transpose(2, 0, 1), q.transpose(3, 0, 2, 1), mdp.start_floats @ v[0])
-    return Values(v[:-1], q.transpose(0, 2, 1), mdp.start_floats @ v[0])
+        return Values(v[:-1].transpose(2, 0, 1), q.transpose(3, 0, 2, 1), mdp.start_floats.dot(v[0]))
+    return Values(v[:-1], q.transpose(0, 2, 1), mdp.start_floats.dot(v[0]))
