@@ -44,7 +44,7 @@ def both_backends(states, actions, horizon):
         "barrier optimum": lambda b: (barrier_optimum if b is exact else fast.barrier_optimum)(mdp),
     }
     for name, job in jobs.items():
-        job(fast)
+        job(exact), job(fast)  # the first call also converts the model
         slow, quick = (seconds(lambda b=b, job=job: job(b)) for b in (exact, fast))
         print(f"{states, actions, horizon} {name}: exact {slow * 1e3:.3g} ms, float {quick * 1e3:.3g} ms")
     batched = seconds(lambda: fast.pessimistic_plan(counts, stack, "agnostic", logarithm))
