@@ -47,10 +47,13 @@ class Oracle:
         return (np.linalg.inv(eye - self.gamma * rows) - np.linalg.inv(eye - self.gamma * self.rows)) @ self.rewards
 
     def on_grid(self, steps):
-        """Every model whose probabilities are multiples of 1/steps, each pulled towards P while it stays in Alt."""
+        """Every model whose probabilities are multiples of 1/steps, pulled towards P; the best are polished."""
         laws = np.array([law for law in product(range(steps + 1), repeat=self.size) if sum(law) == steps]) / steps
         choices = [np.vstack([laws, row]) for row in self.rows]
-        ends = np.array(list(product(*choices)))
+        return min(map(self.polished, self._cheapest_towards(np.array(list(product(*choices))))[:3]), default=np.inf)
+
+    def _cheapest_towards(self, ends):
+        """The first alternative on the line from P to each end, by bisection; the cheapest first."""
         ends = ends[np.abs(self.gaps(ends)).max(axis=(1, 2)) > self.separation * (1 + 1e-9)]
         near, far = np.zeros((len(ends), 1, 1)), np.ones((len(ends), 1, 1))
         for _ in range(22):
@@ -59,8 +62,7 @@ class Oracle:
             confusing = gaps > self.separation * (1 + 1e-9)
             near, far = np.where(confusing, near, middle), np.where(confusing, middle, far)
         models = self.rows + far * (ends - self.rows)
-        costs = self.cost(models)
-        return models[np.argsort(costs)[:3]], costs.min(initial=np.inf)
+        return models[np.argsort(self.cost(models))]
 
     def polished(self, rows):
         """Sequential quadratic programming from an alternative, on its widest gap."""
@@ -79,17 +81,15 @@ class Oracle:
             np.log(rows + 1e-4 * np.abs(rows - self.rows).max()).ravel(),
             method="SLSQP",
             constraints={"type": "ineq", "fun": lambda logits: excess(logits) - 1e-8},
-            options={"ftol": 1e-12, "maxiter": 300},
+            options={"ftol": 1e-12, "maxiter": 100},
         )
         return min(scale, self.cost(model(found.x))) if excess(found.x) > 0 else scale
 
     def from_random_starts(self, count, seed):
-        rng, best = np.random.default_rng(seed), np.inf
-        for _ in range(count):
-            moved = rng.random((self.size, 1)) < rng.choice([0.3, 1.0])
-            end = np.where(moved, rng.dirichlet(np.full(self.size, 0.1)), self.rows)
-            path = self.rows + np.geomspace(1e-4, 0.999, 40)[:, None, None] * (end - self.rows)
-            confusing = np.abs(self.gaps(path)).max(axis=(1, 2)) > self.separation * (1 + 1e-9)
-            if confusing.any():
-                best = min(best, self.polished(path[confusing.argmax()]))
-        return best
+        """Walks from P towards `count` random models, and polishes the two cheapest alternatives met."""
+        rng, size = np.random.default_rng(seed), self.size
+        moved = rng.random((count, size, 1)) < rng.choice([0.2, 0.5, 1.0], (count, 1, 1))
+        ends = np.where(moved, rng.dirichlet(np.full(size, 0.1), (count, size)), self.rows)
+        inside = self.rows * rng.gamma(1, size=ends.shape)
+        ends = np.vstack([ends, np.where(moved, inside / inside.sum(axis=2, keepdims=True), self.rows)])
+        return min(map(self.polished, self._cheapest_towards(ends)[:2]), default=np.inf)

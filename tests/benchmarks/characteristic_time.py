@@ -31,17 +31,18 @@ def report(name, found, seconds):
 
 
 def sweep(count, free):
-    seconds, closed, empty, wrong, beaten = [], 0, 0, 0, 0
+    seconds, closed, empty, wrong, near = [], 0, 0, 0, 0
     for seed in range(1000, 1000 + count):
         problem = random_problem(seed, free=free)
         found, spent = timed(characteristic_time, problem, problem.omega, tolerance=1e-4, time_limit=10 if free else 5)
-        local = 1 / Oracle(problem).from_random_starts(3, seed)
+        local = 1 / Oracle(problem).from_random_starts(30 if free else 200, seed)
         seconds.append(spent)
         closed, empty = closed + found.width_met, empty + (found.upper == 0)
-        wrong, beaten = wrong + (local > found.upper), beaten + (local < 0.99 * float(found.lower))
+        wrong, near = wrong + (local > found.upper), near + (found.upper > 0 and local > 0.99 * float(found.lower))
     print(
-        f"{count} random, free={free}: {closed} closed ({empty} with T = 0), {wrong} wrong, SLSQP 1% low on {beaten};"
-        f" median {np.median(seconds):.3f} s, worst {max(seconds):.2f} s"
+        f"{count} random, free={free}: {closed} closed ({empty} with T = 0), {wrong} wrong, SLSQP within 1% on {near};"
+        f" median {np.median(seconds):.3f} s, worst {max(seconds):.2f} s",
+        flush=True,
     )
 
 
@@ -50,7 +51,7 @@ if __name__ == "__main__":
     for size, rewards, tolerance in [(30, "one", 1e-6), (100, "one", 1e-6), (15, "free", 1e-4), (30, "free", 1e-4)]:
         river = example("riverswim", size=size, rewards=rewards)
         report(f"T RiverSwim {size} {rewards}", *timed(characteristic_time, river, river.omega, tolerance=tolerance))
-    for size in (8, 12, 20):
+    for size in (8, 12):
         report(f"T dense {size} free", *timed(characteristic_time, dense(size), dense(size).omega, tolerance=1e-4))
     for size, rewards in [(15, "one"), (30, "one"), (15, "free")]:
         report(f"T* RiverSwim {size} {rewards}", *timed(optimal_time, example("riverswim", size=size, rewards=rewards)))

@@ -6,6 +6,7 @@ python tests/benchmarks/relaxation_gap.py
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from pacmdp import certified, exact
 from pacmdp.certified.characteristic import characteristic_time, optimal_time
@@ -56,6 +57,9 @@ if __name__ == "__main__":
         top.set(title=title, xlabel="states (ε = 0.1)", xticks=STATES, yscale="log")
         bottom.set(xlabel="ε (15 states)", xscale="log")
     for axis in axes.flat:
-        axis.grid(alpha=0.3, which="both")
+        axis.grid(alpha=0.3)
+        axis.yaxis.set(
+            major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter=NullFormatter()
+        )
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
     figure.savefig(Path(__file__).parents[2] / "docs/images/relaxation-gap.png", dpi=100)

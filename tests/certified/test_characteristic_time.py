@@ -45,8 +45,7 @@ def overlap(first, second):
 def test_brute_force_lands_in_the_enclosure(size, steps, seed):
     problem = random_problem(seed, size, size, free=seed >= 6)
     found, oracle = time_of(problem, tolerance="1e-4"), Oracle(problem)
-    starts, grid_cost = oracle.on_grid(steps)
-    brute = 1 / min([grid_cost, *map(oracle.polished, starts)])
+    brute = 1 / oracle.on_grid(steps)
     assert found.width_met
     assert found.lower * (1 - 1e-4) <= brute <= found.upper
 

@@ -12,6 +12,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dgesv
 
 from pacmdp.fast.characteristic.cases import ROUNDING, Case
 from pacmdp.fast.characteristic.rows import normalising_slack
@@ -97,12 +98,10 @@ class Dual:
         """None once the point is central for this barrier, or no step helps."""
         moving = self._moving
         step = np.zeros(len(current.point))
-        try:
-            step[:moving] = np.linalg.solve(current.hessian[:moving, :moving], -current.gradient[:moving])
-        except np.linalg.LinAlgError:
-            return None
+        # LAPACK directly: at these sizes NumPy's wrapper costs more than the solve.
+        _, _, step[:moving], singular = dgesv(current.hessian[:moving, :moving], -current.gradient[:moving])
         decrease = -float(step @ current.gradient)
-        if not decrease > barrier / 4:
+        if singular or not decrease > barrier / 4:
             return None
         shrinking = -min(step[-1] / current.point[-1], step[-2] / current.point[-2])
         length = 0.9 / max(shrinking, 0.9)

@@ -135,7 +135,7 @@ class Search:
                 return None
             box, point, scale, before = pending.pop()
             dual = Dual(case, level, box, None)
-            answer = dual.minimise(point, scale, goal=0.0, accuracy=2.0)
+            answer, losses = _solve(dual, level, point, scale)
             if answer.bound <= 0:
                 steps.append(Close(answer.point, answer.slacks))
                 continue
@@ -145,10 +145,9 @@ class Search:
             if fraction * self._least_cost < level * (1 - self._accuracy):
                 pending.append((box, answer.point, answer.bound, before))
                 continue
-            visits = (answer.shares * box).sum(axis=0)
-            losses = _losses(case, level, box, answer, visits)
+            losses *= box[1] - box[0] > 1e-10 * box[1].max()
             state = int(losses.argmax())
-            if np.ptp(box[:, state]) <= 1e-9 * box[1, state] or answer.bound < dual.error(answer.point):
+            if not losses[state] or answer.bound < dual.error(answer.point):
                 return None
             # A box of rewards puts a kink at d_s = g_s. Past the root, splitting there beats tightening.
             kinked = case.low[state] < case.high[state] and box[0, state] < case.visits[state] < box[1, state]
@@ -157,7 +156,7 @@ class Search:
                 steps += _tighten(case, level, box, answer, losses)
                 pending.append((box, answer.point, answer.bound, answer.bound))
                 continue
-            at = float(case.visits[state] if kinked else (box[:, state].mean() + visits[state]) / 2)
+            at = float(case.visits[state] if kinked else box[:, state] @ (0.25 + answer.shares[:, state] / 2))
             steps.append(Split(state, at))
             has_split = True
             for end in (0, 1):
@@ -177,11 +176,21 @@ class Search:
                 self._offer(polish(case, found.rows, self._accuracy))
 
 
-def _losses(case: Case, level: float, box: Floats, answer: Evaluation, visits: Floats) -> Floats:
-    """What each state's chord adds to F, at the relaxed visits."""
-    inside = Dual(case, level, np.array([visits, visits]), None)
-    exact = inside.at(answer.point, 1e-6 * answer.bound).terms[0]
-    return np.asarray(np.maximum((answer.shares * answer.terms).sum(axis=0) - exact, 1e-300))
+def _solve(dual: Dual, level: float, point: Floats, scale: float) -> tuple[Evaluation, Floats]:
+    """Tries to close a box. If that fails, also gives what each state's chord adds to F at the relaxed visits."""
+    losses = np.zeros(len(point) - 2)
+    # A rough solve will do, unless the chords explain too little of what is left.
+    for accuracy in (2.0, 1e-3):
+        answer = dual.minimise(point, scale, goal=0.0, accuracy=accuracy)
+        if not 0 < answer.bound < math.inf:
+            break
+        visits = (answer.shares * dual.box).sum(axis=0)
+        inside = Dual(dual.case, level, np.array([visits, visits]), None).at(answer.point, 1e-6 * answer.bound)
+        losses = np.maximum((answer.shares * answer.terms).sum(axis=0) - inside.terms[0], 1e-300)
+        if losses.sum() > answer.bound / 4:
+            break
+        point, scale = answer.point, answer.bound
+    return answer, losses
 
 
 def _tighten(case: Case, level: float, box: Floats, answer: Evaluation, losses: Floats) -> list[Tighten]:
