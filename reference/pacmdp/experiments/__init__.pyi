@@ -1,0 +1,5 @@
+from .grid import Grid as Grid
+from .papers.reproduction import reproduce as reproduce
+from .results import Curve as Curve
+from .results import Results as Results
+from .sweeping import sweep as sweep

@@ -1,0 +1,1 @@
+"""The papers' experiments: their protocols, and the figures drawn from them."""

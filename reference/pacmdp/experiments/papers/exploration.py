@@ -1,0 +1,63 @@
+"""Curves for the second paper, which has no experiments of its own."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Final
+
+import numpy as np
+
+from pacmdp.experiments import plots
+from pacmdp.experiments.grid import Grid
+from pacmdp.experiments.papers.figure import Content, Recipe, Scale, sweep_tables
+from pacmdp.experiments.results import Curve, Results
+from pacmdp.fast.episodic.occupancies import reachable
+from pacmdp.model.episodic import EpisodicProblem
+from pacmdp.model.episodic_environments import chain, combination_lock, survival_lock
+from pacmdp.model.lower_bound import LowerBoundInstance
+
+_AGENTS: Final = {"algorithm-2": "Algorithm 2", "uniform": "Uniform", "rf-ucrl": "RF-UCRL", "rf-express": "RF-Express"}
+_MOST_SEEDS: Final = 10
+_STEPS_PER_EPISODE: Final = 10
+
+
+def problems() -> dict[str, EpisodicProblem]:
+    hard = LowerBoundInstance(leaves=2, actions=3, horizon=5, exit_stage=1, leaf=1)
+    named = {
+        "Combination lock": combination_lock(states=5, actions=3, horizon=5),
+        "Survival lock": survival_lock(horizon=12),
+        "Chain": chain(states=6, horizon=8),
+        "Lower-bound family": EpisodicProblem(transitions=hard.mdp.transitions, rewards=hard.rewards),
+    }
+    return {name: problem.replace(delta="1/10") for name, problem in named.items()}
+
+
+def recipe(scale: Scale) -> Recipe:
+    """Coverage against T; then the true gap, and the bound that the data certify, against all 2T episodes."""
+    by_name = problems()
+    episodes = max(1, scale.steps // _STEPS_PER_EPISODE)
+    grid = Grid(by_name, list(_AGENTS), seeds=scale.seeds[:_MOST_SEEDS], steps=episodes)
+
+    def content(sweeps: Mapping[str, Results]) -> Content:
+        results = sweeps["rfe"]
+
+        def curves(name: str, metric: str) -> dict[str, Curve]:
+            return {label: results.curve(name, agent, metric) for agent, label in _AGENTS.items()}
+
+        def coverage(name: str) -> plots.Panel:
+            mdp, steps = by_name[name].mdp, np.array(grid.checkpoints)
+            least = np.full(len(steps), float(reachable(mdp).sum()))
+            lines = curves(name, "coverage") | {"Least possible": Curve(steps, least, least, least)}
+            title = f"{name}\n(H, S, A) = {mdp.sizes.shape}"
+            return plots.Panel(title, lines, "T", "coverage", log_x=True)
+
+        def gap(name: str, metric: str, label: str) -> plots.Panel:
+            lines = {agent: replace(curve, steps=2 * curve.steps) for agent, curve in curves(name, metric).items()}
+            return plots.Panel("", lines, "episodes", label, log_x=True, log_y=metric != "gap")
+
+        rows = [[coverage(name) for name in by_name]] + [
+            [gap(name, metric, label) for name in by_name]
+            for metric, label in (("gap", "true gap"), ("gap_bound", "certified bound on the gap"))
+        ]
+        return Content(sweep_tables([({}, results)]), lambda: plots.panels(rows))
+
+    return Recipe(content, {"rfe": grid})
