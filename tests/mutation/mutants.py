@@ -1,10 +1,11 @@
 """Small faults in a module's source, and putting one into the running process."""
 
 import ast
-import gc
 import sys
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from types import CodeType, FunctionType
 
@@ -36,52 +37,79 @@ NAMES = dict(PAIRS) | {second: first for first, second in PAIRS}
 class Mutant:
     name: str
     module: str
-    lines: range
-    """The statement's lines; empty for a module-level constant, which no test is seen to execute."""
-    position: int
-    variant: int
+    owner: str = ""
+    """The outermost function or method; empty for a module's constant."""
+    lines: range = range(0)
+    position: int | None = None
+    """None leaves the source as it is: that is the control."""
+    variant: int = 0
 
 
 def mutants(module):
-    tree, seen = _parse(module), Counter()
+    tree, seen = ast.parse(source(module)), Counter()
     for position, (node, owner, statement) in enumerate(_sites(tree)):
         for variant, changed in enumerate(_changes(node)):
             name = f"{module.removeprefix('pacmdp.')}:{owner}: {ast.unparse(node)[:70]} -> {ast.unparse(changed)[:70]}"
             seen[name] += 1
-            lines = range(statement.lineno, node.end_lineno + 1) if owner else range(0)
-            yield Mutant(name + (f" #{seen[name]}" if seen[name] > 1 else ""), module, lines, position, variant)
+            name += f" #{seen[name]}" if seen[name] > 1 else ""
+            yield Mutant(name, module, owner, range(statement.lineno, node.end_lineno + 1), position, variant)
 
 
 def install(mutant):
     """Swap the code of the module's functions in place, so that every importer sees the fault."""
-    module, tree = sys.modules[mutant.module], _parse(mutant.module)
-    node, owner, statement = list(_sites(tree))[mutant.position]
-    changed = list(_changes(node))[mutant.variant]
+    module, tree = sys.modules[mutant.module], ast.parse(source(mutant.module))
+    statement = None
+    if mutant.position is not None:
+        node, _, statement = list(_sites(tree))[mutant.position]
+        changed = list(_changes(node))[mutant.variant]
 
-    class Swap(ast.NodeTransformer):
-        def visit(self, visited):
-            return ast.copy_location(changed, node) if visited is node else self.generic_visit(visited)
+        class Swap(ast.NodeTransformer):
+            def visit(self, visited):
+                return ast.copy_location(changed, node) if visited is node else self.generic_visit(visited)
 
-    ast.fix_missing_locations(Swap().visit(tree))
-    if owner:
-        codes = {
-            (code.co_qualname, code.co_firstlineno): code for code in _codes(compile(tree, module.__file__, "exec"))
-        }
-        for function in gc.get_referrers(vars(module)):
-            if isinstance(function, FunctionType) and function.__code__.co_filename == module.__file__:
-                key = function.__code__.co_qualname, function.__code__.co_firstlineno
-                function.__code__ = codes.get(key, function.__code__)
-        return
+        ast.fix_missing_locations(Swap().visit(tree))
+    codes = {(code.co_qualname, code.co_firstlineno): code for code in _codes(compile(tree, module.__file__, "exec"))}
+    swapped = False
+    for function in _functions(module, module.__file__):
+        old = function.__code__
+        function.__code__ = codes[old.co_qualname, old.co_firstlineno]
+        swapped |= function.__code__ != old
+    constants = [line for line in tree.body if isinstance(line, ast.Assign | ast.AnnAssign)]
+    if (swapped or statement in constants) != (mutant.position is not None):
+        raise RuntimeError(f"the code that runs does not match {mutant.name}")
+    for line in constants:
+        if line is statement or _mentions(line, mutant.owner):
+            _assign_again(module, line)
+
+
+@cache
+def source(module):
+    return Path(import_module(module).__file__).read_text(encoding="utf-8")
+
+
+def _functions(namespace, file):
+    for member in list(vars(namespace).values()):
+        if isinstance(member, type) and member.__module__ == getattr(namespace, "__name__", None):
+            yield from _functions(member, file)
+        for wrapper in ("fget", "func", "__wrapped__"):
+            member = getattr(member, wrapper, member)
+        if isinstance(member, FunctionType) and member.__code__.co_filename == file:
+            yield member
+
+
+def _mentions(statement, name):
+    return any(isinstance(node, ast.Name) and node.id == name for node in ast.walk(statement))
+
+
+def _assign_again(module, statement):
+    """Compute a constant anew, here and in the modules that imported it."""
     before = dict(vars(module))
     exec(compile(ast.Module([statement], []), module.__file__, "exec"), vars(module))
-    for name, old in before.items():
-        for other in [vars(m) for n, m in sys.modules.items() if n.startswith("pacmdp")]:
-            if other.get(name, other) is old:
-                other[name] = vars(module)[name]
-
-
-def _parse(module):
-    return ast.parse(Path(sys.modules[module].__file__).read_text(encoding="utf-8"))
+    changed = {name: old for name, old in before.items() if vars(module)[name] is not old}
+    for other in list(sys.modules.values()):
+        for name, old in changed.items():
+            if getattr(other, "__dict__", {}).get(name) is old:
+                setattr(other, name, vars(module)[name])
 
 
 def _codes(code):
@@ -117,6 +145,8 @@ def _changes(node):
         return ast.copy_location(type(node)(**dict(ast.iter_fields(node)) | fields), node)
 
     match node:
+        case ast.Expr(value=ast.Call()):
+            yield ast.Pass()
         case ast.BinOp(op=op) | ast.BoolOp(op=op) | ast.AugAssign(op=op) if type(op) in OPERATORS:
             yield but(op=OPERATORS[type(op)]())
         case ast.Compare(ops=ops):
@@ -128,7 +158,7 @@ def _changes(node):
             yield operand
         case ast.Constant(value=bool(value)):
             yield but(value=not value)
-        case ast.Constant(value=int(value)):
+        case ast.Constant(value=int(value) | float(value)):
             yield but(value=value + 1)
         case ast.Name(id=name, ctx=ast.Load()) if name in NAMES and name not in PAIRS[-1]:
             yield but(id=NAMES[name])

@@ -1,15 +1,12 @@
-"""Mutation testing of `pacmdp.exact` and the certificate checkers: `python tests/mutation/score.py STATE.json`.
+"""Mutation testing of `pacmdp.exact` and the certificate checkers. docs/mutation-testing.md gives the method."""
 
-Each mutant runs in a fork, against the quickest tests and claims that execute its line, until one fails or the
-budget is spent. STATE.json keeps coverage and kills, so a second run tries only the survivors. Needs `coverage`.
-"""
-
+import argparse
 import gc
+import hashlib
+import inspect
 import json
 import os
 import pkgutil
-import resource
-import signal
 import sys
 import time
 from functools import cache
@@ -20,112 +17,173 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import coverage
 import pytest
-from _pytest.runner import runtestprotocol
-from hypothesis.internal.conjecture import engine
-from mutants import install, mutants
+from forks import HANGS, PASSES, passes, trial
+from hypothesis import Phase, settings
+from hypothesis.internal.conjecture.engine import ConjectureRunner
+from mutants import Mutant, mutants
 
 import pacmdp.exact
+from pacmdp.checking.registry import load_claims
 
-HERE = Path(__file__).parent
-TESTS = ["exact", "certified", "fast", "quantities", "claims/test_ledger.py::test_status_is_as_declared"]
-CHECKERS = ["pacmdp.certified.allocation_check"]
-BUDGET_SECONDS = 6
-MEMORY_BYTES = 6 * 2**30
+ROOT = Path(__file__).resolve().parents[2]
+TESTS = ["exact", "certified", "cli/test_check.py", "quantities", "claims/test_ledger.py::test_status_is_as_declared"]
+CHECKERS = {
+    "allocation_check": None,
+    "saved": None,
+    "characteristic.certificate": None,
+    "characteristic.check": None,
+    "characteristic.cover": None,
+    "characteristic.replay": None,
+    "projection": None,
+    "barrier": {"barrier_gap", "_residual", "_gap", "_enclosed", "_rounded"},
+}
+"""Modules of `pacmdp.certified`: whole, or the functions that are no part of a search."""
+SCOPE = {module.name: None for module in pkgutil.walk_packages(pacmdp.exact.__path__, "pacmdp.exact.")} | {
+    f"pacmdp.certified.{name}": functions for name, functions in CHECKERS.items()
+}
+TARGET = 0.95
 
 
 class Mutation:
-    def __init__(self, state_file):
-        self.file = state_file
-        self.state = json.loads(state_file.read_text()) if state_file.exists() else {"tests": {}, "killed": {}}
-        self.modules = [m.name for m in pkgutil.walk_packages(pacmdp.exact.__path__, "pacmdp.exact.")] + CHECKERS
-        self.paths = {name: import_module(name).__file__ for name in self.modules}
+    """A pytest plugin. `records` holds each test's cost, the lines that it runs, and its result on mutants."""
+
+    def __init__(self, state_file, budget):
+        self.file, self.budget = state_file, budget
+        self.paths = {name: import_module(name).__file__ for name in SCOPE}
+        self.items, self.records, self.caches, self.warm, self.controlled = {}, {}, [], set(), set()
+
+    def pytest_collection(self):
+        # The first failure settles a mutant, so nothing is shrunk or explained.
+        settings.register_profile(
+            "mutation", settings(), phases=[Phase.explicit, Phase.generate, Phase.target], report_multiple_bugs=False
+        )
+        settings.load_profile("mutation")
+        ConjectureRunner.shrink_interesting_examples = lambda _: None
 
     def pytest_runtestloop(self, session):
-        # Claims on runs test the agents, and would spend most of the time there.
-        claims = sys.modules["pacmdp.checking.registry"].load_claims()
-        slow = [f"[{id}]" for id, claim in claims.items() if ".runs_" in claim.predicate.__module__]
-        items = {item.nodeid: item for item in session.items if not item.nodeid.endswith(tuple(slow))}
-        for item in items.values():
-            if item.nodeid not in self.state["tests"]:
-                self.measure(item)
-        engine.MAX_SHRINKS = 1
-        for heavy in ("sympy", "cvxpy", "scipy.special", "scipy.sparse.csgraph", "pacmdp.fast.discounted.deviations"):
-            import_module(heavy)
-        self.caches = [found for found in gc.get_objects() if type(found) is type(cache(int))]
-        everything = [mutant for module in self.modules for mutant in mutants(module)]
-        equivalent = json.loads((HERE / "equivalent.json").read_text(encoding="utf-8"))
-        survivors = [m.name for m in everything if m.name not in equivalent and not self.dies(m, items)]
-        excused = sum(mutant.name in equivalent for mutant in everything)
-        killed = len(everything) - len(survivors) - excused
-        print(f"\n{killed} of {len(everything)} killed ({killed / len(everything):.1%}), {excused} equivalent")
-        session.testsfailed = len(survivors)
+        if session.testsfailed:
+            raise session.Interrupted("some tests could not be collected")
+        self.load(session.items)
+        everything = [m for module, only in SCOPE.items() for m in mutants(module) if not only or m.owner in only]
+        results = {mutant.name: self.result(mutant) for mutant in everything}
+        self.save()
+        session.testsfailed = not report(results)
         return True
 
-    def measure(self, item):
+    def load(self, items):
+        """Keep the records whose sources are unchanged, and measure the other tests."""
+        saved = json.loads(self.file.read_text(encoding="utf-8")) if self.file.exists() else {}
+        claims = load_claims()
+        for item in items:
+            files = [item.path, *Path(__file__).parent.glob("[fm]*.py")]
+            if item.originalname == "test_status_is_as_declared":
+                files.append(Path(inspect.getfile(claims[item.callspec.params["id"]].predicate)))
+                if files[-1].name.startswith(("runs_", "time_")):  # these spend their time in agents and searches
+                    continue
+            self.items[item.nodeid] = item
+            record = saved.get(item.nodeid)
+            if record is None or any(digest(file) != old for file, old in record["sources"].items()):
+                record = self.measure(item, files)
+            self.records[item.nodeid] = record
+        self.save()
+        self.caches = [
+            found
+            for found in gc.get_objects()
+            if type(found) is type(digest) and found.__module__.startswith(("pacmdp.certified", "pacmdp_claims"))
+        ]
+
+    def measure(self, item, files):
         tracer = coverage.Coverage(data_file=None, include=list(self.paths.values()))
+        tracer.set_option("run:disable_warnings", ["no-data-collected"])
         started = time.process_time()
         with tracer.collect():
-            assert passes(item), f"{item.nodeid} fails without any mutant"
+            self.run_here(item)
         seconds, data = time.process_time() - started, tracer.get_data()
         lines = {name: found for name, path in self.paths.items() if (found := data.lines(path))}
-        self.state["tests"][item.nodeid] = {"seconds": seconds, "lines": lines}
-        self.save()
+        names = [os.path.relpath(file, ROOT) for file in [*files, *map(self.paths.get, lines)]]
+        return {"seconds": seconds, "lines": lines, "sources": {name: digest(name) for name in names}, "results": {}}
 
-    def dies(self, mutant, items):
-        if mutant.name in self.state["killed"]:
-            return True
-        tests = {id: test for id, test in self.state["tests"].items() if id in items and mutant.module in test["lines"]}
-        covering = [
-            id for id, test in tests.items() if not mutant.lines or set(mutant.lines) & {*test["lines"][mutant.module]}
-        ]
-        # A test that has killed in this module before, or that is aimed at it, is the likeliest to kill again.
-        proven = {id for name, id in self.state["killed"].items() if name.split(":")[0] == mutant.name.split(":")[0]}
-        covering.sort(
-            key=lambda id: (tests[id]["seconds"] + 0.02) / (10 if id in proven else 3 if "/exact/" in id else 1)
-        )
-        chosen, spent = [], 0
-        for id in covering:
-            if spent < BUDGET_SECONDS:
-                chosen.append(items[id])
-                spent += tests[id]["seconds"]
-        killer = self.first_failure(mutant, chosen, 2 * spent + 3)
-        if killer is None:
-            print(f"survived: {mutant.name}  (line {mutant.lines.stop - 1}, {len(covering)} tests)", flush=True)
-            return False
-        self.state["killed"][mutant.name] = killer
-        self.save()
-        return True
+    def run_here(self, item):
+        """Forks then inherit what the test imports and compiles."""
+        if item not in self.warm and not passes(item):
+            raise RuntimeError(f"{item.nodeid} fails without any mutant")
+        self.warm.add(item)
 
-    def first_failure(self, mutant, items, seconds):
-        """The test that fails, hangs or crashes under the mutant."""
-        reader, writer = os.pipe()
-        if (child := os.fork()) == 0:
-            try:
-                resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
-                signal.setitimer(signal.ITIMER_PROF, seconds)
-                install(mutant)
-                for cached in self.caches:
-                    if cached.__module__.startswith("pacmdp") and "registry" not in cached.__module__:
-                        cached.cache_clear()
-                for item in items:
-                    os.write(writer, f"{item.nodeid}\n".encode())
-                    if not passes(item):
-                        os._exit(1)
-            finally:
-                os._exit(0)
-        os.close(writer)
-        with open(reader) as pipe:
-            tried = pipe.read().splitlines()
-        return tried[-1] if os.waitpid(child, 0)[1] and tried else None
+    def result(self, mutant):
+        tests = {id: record for id, record in self.records.items() if mutant.module in record["lines"]}
+        for record in tests.values():
+            if record["results"].get(mutant.name, PASSES) != PASSES:
+                return record["results"][mutant.name]
+        limits = {self.items[id]: 4 * tests[id]["seconds"] + 4 for id in self.untried(mutant, tests)}
+        for item in limits:
+            self.run_here(item)
+        gc.freeze()  # or each fork's collector would copy the whole heap
+        results = trial(mutant, limits, self.caches) if limits else []
+        for (item, limit), result in zip(limits.items(), results, strict=False):
+            if result != PASSES:
+                self.control(mutant.module, item, limit / 2)
+            tests[item.nodeid]["results"][mutant.name] = result
+        if results and results[-1] != PASSES:
+            return results[-1]
+        if results:
+            print(f"survives, line {mutant.lines[-1]}: {mutant.name}", flush=True)
+            self.save()
+        return PASSES
+
+    def untried(self, mutant, tests):
+        """The likeliest killers for their cost that fit in the budget, among the tests that run the mutant's line."""
+
+        def cost(id):
+            results = list(tests[id]["results"].values())
+            return (tests[id]["seconds"] + 0.01) * (len(results) + 2) / (len(results) - results.count(PASSES) + 0.5)
+
+        # No test is seen to run a line that runs on import.
+        covering = [id for id in tests if not set(tests[id]["lines"][mutant.module]).isdisjoint(mutant.lines)] or tests
+        spent = sum(tests[id]["seconds"] for id in covering if mutant.name in tests[id]["results"])
+        for id in sorted(covering, key=cost):
+            seconds = tests[id]["seconds"]
+            if mutant.name not in tests[id]["results"] and (spent + seconds < self.budget or "_edges" in id):
+                spent += seconds
+                yield id
+
+    def control(self, module, item, limit):
+        """A kill counts only if the same test passes in a fork with the unchanged source installed."""
+        if (module, item) not in self.controlled:
+            if trial(Mutant("the control", module), {item: limit}, self.caches) != [PASSES]:
+                raise RuntimeError(f"{item.nodeid} fails in a fork without any mutant")
+            self.controlled.add((module, item))
 
     def save(self):
-        self.file.write_text(json.dumps(self.state))
+        draft = self.file.with_suffix(".draft")
+        draft.write_text(json.dumps(self.records), encoding="utf-8")
+        draft.replace(self.file)
 
 
-def passes(item):
-    return not any(report.failed for report in runtestprotocol(item, log=False))
+@cache
+def digest(file):
+    return hashlib.sha256((ROOT / file).read_bytes()).hexdigest() if (ROOT / file).exists() else None
+
+
+def report(results):
+    """Print the score; true if it meets the target and the survivors are exactly the equivalent mutants."""
+    equivalent = json.loads(Path(__file__).with_name("equivalent.json").read_text(encoding="utf-8")).keys()
+    survivors = {name for name, result in results.items() if result == PASSES}
+    print()
+    for name in sorted(survivors ^ equivalent):
+        print("not explained:" if name in survivors else "listed as equivalent, but killed or gone:", name)
+    for part in ("exact", "certified", ""):
+        found = [result for name, result in results.items() if name.startswith(part)]
+        killed = len(found) - found.count(PASSES)
+        print(
+            f"{part or 'all'}: {killed} of {len(found)} killed ({killed / len(found):.1%}), {found.count(HANGS)} hang"
+        )
+    return survivors == equivalent and len(survivors) <= (1 - TARGET) * len(results)
 
 
 if __name__ == "__main__":
-    arguments = ["-q", "-s", "--tb=no", "-p", "no:cacheprovider", *(str(HERE.parent / test) for test in TESTS)]
-    sys.exit(pytest.main(arguments, plugins=[Mutation(Path(sys.argv[1]))]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("state", type=Path, help="a JSON file that keeps results between runs")
+    parser.add_argument("--budget", type=float, default=1.0, help="CPU seconds of tests for each mutant")
+    options = parser.parse_args()
+    arguments = ["-q", "-s", "--tb=no", "-p", "no:cacheprovider", *(str(ROOT / "tests" / test) for test in TESTS)]
+    sys.exit(pytest.main(arguments, plugins=[Mutation(options.state, options.budget)]))
