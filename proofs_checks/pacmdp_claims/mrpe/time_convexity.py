@@ -1,4 +1,4 @@
-"""Section 4.2.1: the minimisation in Equation 2 is not convex, and splitting it by sign does not make it so."""
+"""Section 4.2.1: the minimisation in Equation 2 is not convex."""
 
 from fractions import Fraction
 
@@ -13,8 +13,8 @@ _HALF = Fraction(1, 2)
 
 @claim(
     "mrpe.example-4.6.infimum",
-    "In Example 4.6 the average of two members of Alt costs less than the infimum 1/T_ε over Alt. So no convex "
-    "program over a set that holds Alt has the value of Equation 2.",
+    "In Example 4.6 the average of two members of Alt costs less than the infimum 1/T_ε over Alt. So minimising "
+    "the same objective over any convex set that holds Alt gives less than Equation 2.",
     expect="proved",
     source="Section 4.2.1",
     scope="For p₂ = 0.57 and 0.41 with the reward fixed, at the uniform policy's allocation, for both values of p₃.",
@@ -39,10 +39,9 @@ def _ladder(first: Fraction, second: Fraction) -> Kernel:
 @claim(
     "mrpe.example-4.6.one-sided",
     "The models that lower one given state's value by more than 2ε need not form a convex set.",
-    kind="remark",
     expect="proved",
-    source="Section 4.2.1",
-    scope="One instance with three states, where the value needs two steps in a row and either can be made rare.",
+    scope="One instance with three states, where the value needs two steps in a row and either can be made rare. "
+    "The one-sided sets of Section 4.2.1 take a maximum over states, and this says nothing of them.",
     decoy=Decoy("The same two models at a tenth of that ε", epsilon=Fraction(1, 300)),
 )
 def one_side_is_not_convex(epsilon: Fraction = Fraction(1, 30)) -> Checks:

@@ -27,9 +27,10 @@ def _mixed(first: Matrix, second: Matrix, share: Fraction) -> Matrix:
     source="Theorem 4.4 and Appendix B.2.1, part 2",
     hypotheses=["Assumptions 3.1 and 4.3"],
     scope="The theorem is asymptotic and about all algorithms, so its finite parts are what is checked. Here it is "
-    "the passage to T*: 1/T_ε(ω) ≤ 1/T* + Σ_s |h(s)|·|imbalance of ω at s| for allocations near navigable ones, "
-    "with h from the certificate of T*. So C = Σ|h|. The claims mrpe.thm-4.4.change-of-measure, .event.repaired "
-    "and .navigation check that PAC algorithms meet the two conditions.",
+    "the passage to T*: 1/T_ε(ω) ≤ 1/T_low + Σ_s |h(s)|·|imbalance of ω at s| for allocations near navigable ones, "
+    "where T_low is the certified lower end of T* and h is from its certificate. So C = Σ|h|. The claims "
+    "mrpe.thm-4.4.change-of-measure, .event.repaired and .navigation check the steps that give the two conditions, "
+    "on small instances.",
     given=confusing_problems(max_targets=2),
     also={
         "navigable": lambda problem: st.none() | navigable_allocations(problem, positive=True),
@@ -62,7 +63,9 @@ def passage_to_the_optimum(
     hypotheses=["Assumptions 3.1 and 4.3"],
     scope="Where the targets only play self-loops, every optimum puts no mass on any other pair, so its chain never "
     "moves. What fails is irreducibility; every state does get mass.",
-    note="Theorem 4.4 does not need this step, since T* is an infimum: mrpe.thm-4.4.closure.value.",
+    note="The remark that follows the step says that an optimum need not be irreducible without further assumptions; "
+    "the witness shows that Assumption 4.3 is not enough. Theorem 4.4 does not need this step, since T* is an "
+    "infimum: mrpe.thm-4.4.closure.value.",
     witness={"problem": two_states(STAY_SWITCH, epsilon="1/4")},
 )
 def optimum_is_irreducible(problem: Problem) -> Checks:

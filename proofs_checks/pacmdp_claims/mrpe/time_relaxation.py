@@ -64,7 +64,7 @@ def span_is_an_upper_bound(problem: Problem, omega: Matrix, share: Fraction = _H
     "MR-NaS is asymptotically optimal up to a constant factor: its rate 4U* is within a constant of T*.",
     kind="remark",
     expect="refuted",
-    source="Section 1, last paragraph, and Section 4.1",
+    source="Section 1, last paragraph",
     hypotheses=["Assumptions 3.1, 4.3 and 5.1"],
     scope="Only if optimal means against the lower bound T*, with one constant for all problems. The witness needs a "
     "constant above 100,000, and mrpe.prose-1.constant-factor.growth follows it as ε falls.",
@@ -82,7 +82,8 @@ def within_a_constant(problem: Problem) -> Checks:
     "mrpe.prose-1.constant-factor.growth",
     "On two states with the actions stay and switch, both constant policies, r = (1, 0) and γ = 1/2, "
     "U*/T* ≥ 10/(9ε), and Assumptions 3.1, 4.3 and 5.1 hold.",
-    scope="For ε from 1/10 down to 1/1,000,000. With deterministic rows, T* grows like 1/ε and U* like 1/ε².",
+    scope="At the six powers of ten from ε = 1/10 to 1/1,000,000. With deterministic rows, T* grows like 1/ε and "
+    "U* like 1/ε².",
     cases=[{"problem": _stay_and_switch(f"1e-{k}")} for k in range(1, 7)],
     decoy=Decoy("U*/T* ≥ 10/ε", constant=Fraction(10)),
 )

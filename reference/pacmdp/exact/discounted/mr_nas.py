@@ -29,7 +29,8 @@ def mr_nas_step(
 
     U may have many minimisers, so the caller chooses one: `minimiser` receives M_t at accuracy ε/2. While M_t
     does not communicate, the paper gives no π*_t, and it is uniform here. `alpha` and `beta` are the exponents
-    of Appendix C.1; the defaults are Section 5's, and Appendix C.3 has 0.99 and 0.01.
+    of Appendix C.1; the defaults are Section 5's, and Appendix C.3 has 0.99 and 0.01. The paper needs
+    α + β ≤ 1 for its guarantee; the step is defined without that.
     """
     empirical = empirical_problem(problem)
     omega = minimiser(empirical) if is_communicating(empirical.transitions) else None
