@@ -1,6 +1,11 @@
 from . import certified as certified
 from . import exact as exact
 from . import fast as fast
+from .agents.evaluation.agent import Agent as Agent
+from .agents.evaluation.estimates import estimate as estimate
+from .agents.evaluation.running import evaluate as evaluate
+from .agents.evaluation.running import resume as resume
+from .agents.exploration.run import explore as explore
 from .checking import strategies as strategies
 from .checking.claims import Decoy as Decoy
 from .checking.claims import claim as claim
@@ -22,6 +27,7 @@ from .model.environments import forked_riverswim as forked_riverswim
 from .model.environments import n_arms as n_arms
 from .model.environments import riverswim as riverswim
 from .model.episodic import EpisodicProblem as EpisodicProblem
+from .model.episodic_mdp import EpisodicMDP as EpisodicMDP
 from .model.files.problems import from_json as from_json
 from .model.files.problems import load as load
 from .model.files.problems import save as save
@@ -36,5 +42,6 @@ from .model.rewards import FreeRewards as FreeRewards
 from .model.rewards import PolytopeRewards as PolytopeRewards
 from .numeric.enclosure import Enclosure as Enclosure
 from .numeric.rational import INF as INF
+from .oracle.auditing import audit as audit
 from .quantities.table import Answer as Answer
 from .quantities.table import compute as compute

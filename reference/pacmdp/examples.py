@@ -6,7 +6,8 @@ from typing import Any, Final
 
 from pacmdp import exact, fast
 from pacmdp.errors import InputError, suggestion
-from pacmdp.model import environments
+from pacmdp.model import arrays, environments, episodic_environments
+from pacmdp.model.episodic import EpisodicProblem
 from pacmdp.model.kernel import Kernel
 from pacmdp.model.mdp import MDP
 from pacmdp.model.problem import Problem, Target
@@ -22,7 +23,12 @@ _ENVIRONMENTS: Final[dict[str, tuple[Callable[..., Kernel], int, int]]] = {
     "narms": (environments.n_arms, 4, -1),
 }
 _HAVE_VARIANTS: Final = ("forked-riverswim", "narms")
-NAMES: Final = (*_ENVIRONMENTS, "example-4.6")
+# Each takes the number of states, the horizon and the chance to slip.
+_EPISODIC: Final[dict[str, Callable[[int, int, Fraction], EpisodicProblem]]] = {
+    "lock": lambda states, horizon, slip: episodic_environments.combination_lock(states, 2, horizon, slip),
+    "chain": episodic_environments.chain,
+}
+NAMES: Final = (*_ENVIRONMENTS, "example-4.6", *_EPISODIC)
 
 
 def example(
@@ -32,16 +38,22 @@ def example(
     p: Scalar | None = None,
     variant: str | None = None,
     rewards: str | None = None,
-) -> Problem:
+) -> Problem | EpisodicProblem:
     """A problem on one of the papers' environments, with γ = 9/10, ε = 1/10, δ = 1/100 and a uniform ω.
 
     The target is the single policy of Appendix C.4. `rewards` is "free" (the default) or "one", a reward of
-    1 in the last state. Example 4.6 keeps its own ε and reward, and `p` is its p₂.
+    1 in the last state. Example 4.6 keeps its own ε and reward, and `p` is its p₂. "lock" and "chain" are
+    episodic, with `size` states and stages, ε = 1/2 and δ = 1/10.
     """
     spellings = {known.replace("-", ""): known for known in NAMES}
     known = spellings.get(name.lower().replace("-", "").replace("_", ""))
     if known is None:
         raise InputError("example", f"unknown name {name!r}; {suggestion(name, NAMES)}")
+    if known in _EPISODIC:
+        if variant is not None or rewards is not None:
+            raise InputError(known, "has no variants, and a fixed reward")
+        size, advance = 4 if size is None else size, arrays.in_unit_interval("9/10" if p is None else p, "p")
+        return _EPISODIC[known](size, size, 1 - advance).replace(epsilon="1/2", delta="1/10", setting="free")
     options: dict[str, Any] = {} if variant is None else {"variant": environments.as_variant(variant)}
     if known in _ENVIRONMENTS:
         problem = _on_environment(known, size, environments.DEFAULT_P if p is None else p, options, rewards or "free")

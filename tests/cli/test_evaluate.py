@@ -41,7 +41,8 @@ def test_progress_goes_to_standard_error(cli, write_json, monkeypatch):
 def test_estimate_gives_a_run_its_own_bound(cli, write_json):
     run = evaluate(RIVER, max_steps=20_000).to_json()
     file = write_json(RIVER.replace(transitions=None, counts=run["counts"]))
-    assert json.loads(cli("estimate", file, "--json").stdout) == {k: run[k] for k in ("steps", "guarantee", "values")}
+    shared = ("steps", "guarantee", "values", "in_reward_range")
+    assert json.loads(cli("estimate", file, "--json").stdout) == {key: run[key] for key in shared}
     assert "20,000 logged transitions" in cli("estimate", file).stdout
 
 

@@ -4,8 +4,8 @@ import gymnasium
 import numpy as np
 import pytest
 
-from pacmdp import InputError, compute, exact, from_json
-from pacmdp.importing import from_gymnasium
+from pacmdp import InputError, compute, estimate, evaluate, exact, explore, from_json
+from pacmdp.importing import from_arrays, from_gymnasium
 
 IDS = ["FrozenLake-v1", "FrozenLake8x8-v1", "CliffWalking-v1", "CliffWalkingSlippery-v1", "Taxi-v4"]
 
@@ -56,6 +56,32 @@ def test_every_value_quantity_gives_the_users_units(backend):
     assert rescaled == pytest.approx([float(best + 1000) / 100] * 2)
     with pytest.raises(InputError, match="low below high"):
         problem.replace(reward_range=[1, 1])
+
+
+@pytest.mark.parametrize("backend", ["exact", "float"])
+def test_episodic_values_are_in_the_users_units(backend):
+    """With the goal 13 steps away, the best that 5 steps can do is to pay 1 for each; going right costs 100."""
+    problem = from_gymnasium("CliffWalking-v1").episodic(5, rescale_rewards=True)
+    problem = from_json(problem.replace(policy=[[1] * problem.states] * 5).to_json())
+    found = {
+        name: compute(name, problem, backend=backend) for name in ("optimal-value", "optimal-q", "value", "q", "gap")
+    }
+    assert found["optimal-value"].to_numpy()[:, 36] == pytest.approx([-5, -4, -3, -2, -1])
+    assert found["optimal-q"].to_numpy()[0, 36, :2] == pytest.approx([-5, -104])
+    assert [found["value"].details["return"], found["q"].value[4][36][1]] == pytest.approx([-500, -100])
+    assert [found["gap"].value, found["gap"].details["rescaled"]] == pytest.approx([495, 4.95])
+
+
+def test_both_agents_report_in_the_users_units():
+    model = from_arrays([[[0.5, 0.5]], [[0.5, 0.5]]], [-4, 6], layout="S,A,S")
+    problem = model.discounted(0.5, policy=[0, 0], rescale_rewards=True)
+    run = evaluate(problem)
+    for result in (run, estimate(problem.replace(counts=run.counts))):
+        assert result.in_reward_range["error_bound"] == pytest.approx(10 * run.guarantee.error_bound)
+        assert abs(result.in_reward_range["values"][0][0] - [-3, 7]).max() <= result.in_reward_range["error_bound"] <= 1
+    explored = explore(model.episodic(3, rescale_rewards=True), episodes=10, samples=10**8).to_json()["in_reward_range"]
+    assert -2.1 < explored["value_lower"] < -2 < explored["optimum_upper"] < -1.9
+    assert explored["gap_bound"] == pytest.approx(explored["optimum_upper"] - explored["value_lower"])
 
 
 @pytest.mark.parametrize(("name", "states"), [("FrozenLake-v1", 16), ("CliffWalking-v1", 38), ("Taxi-v4", 401)])

@@ -40,12 +40,19 @@ def test_narms_variants_differ_inside_the_arms():
     assert outcomes(n_arms(3, variant="paper"), 3) == [{3: 1}, {3: 1}, {0: 1}]
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in ("lock", "chain")])
 @pytest.mark.parametrize("variant", ["paper", "authors"])
 def test_examples_meet_the_papers_assumptions(name, variant):
     problem = pacmdp.example(name, variant=variant)
     assert exact.meets_assumption_3_1(problem.mdp)
     assert exact.meets_assumption_4_3(problem)
+
+
+def test_episodic_examples():
+    assert pacmdp.compute("optimal-value", pacmdp.example("lock", size=3, p="1/2")).details["return"] == 0.25
+    assert pacmdp.compute("optimal-value", pacmdp.example("chain", size=2, p="3/4")).details["return"] == 0.75
+    with pytest.raises(InputError, match="no variants"):
+        pacmdp.example("lock", rewards="one")
 
 
 @pytest.mark.parametrize(

@@ -40,3 +40,11 @@ def test_sympy_keeps_the_kind_of_answer():
     assert (exact, infinite) == (sympy.Rational(65, 11), sympy.oo)
     assert (box.min, box.max) == (sympy.Rational(1, 3), sympy.Rational(1, 2))
     assert (approximate.is_Float, float(approximate)) == (True, 0.1)
+
+
+def test_an_answer_converts_itself_and_has_a_short_repr():
+    answer = compute("U-star", example("riverswim", size=40))
+    assert answer.to_sympy() == sympy.Rational(answer.value.numerator, answer.value.denominator)
+    assert answer.to_numpy() == float(answer.to_mpmath(30)) == float(answer.value)
+    assert len(repr(answer)) < 120
+    assert repr(compute("span", example("example-4.6"))).startswith("Answer([['")

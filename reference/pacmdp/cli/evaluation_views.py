@@ -65,7 +65,12 @@ def print_run(result: Evaluation) -> None:
 
 def print_estimate(problem: Problem, guarantee: Guarantee, values: tuple[Floats, ...], visits: list[list[int]]) -> None:
     met = "" if guarantee.epsilon is None else f" ε = {brief(guarantee.epsilon)} is met."
-    bound = _rounded_up(guarantee.error_bound)
+    bounds = guarantee.by_target
+    if problem.has("reward_range"):
+        values, bounds = problem.in_reward_range(values), problem.reward_range.convert(bounds, 0)
+        low, high = map(brief, problem.reward_range)
+        typer.echo(f"Values and bounds are in your units, with rewards from {low} to {high}. ε is on the [0, 1] scale.")
+    bound = _rounded_up(max(bounds))
     typer.echo(f"With probability at least 1 − {brief(guarantee.delta)}, every value is within {bound}.{met}")
     names = problem.state_names or tuple(map(str, range(problem.states)))
     for i, (target, table) in enumerate(zip(problem.targets, values, strict=True)):
@@ -75,12 +80,12 @@ def print_estimate(problem: Problem, guarantee: Guarantee, values: tuple[Floats,
             [names[s], f"{visits[s][a]:,}", *(f"{value:.4f}" for value in table[:_MOST_COLUMNS, s])]
             for s, a in enumerate(target.actions[:_MOST_ROWS])
         ]
-        typer.secho(f"\nTarget {i}, within {_rounded_up(guarantee.by_target[i])}", bold=True)
+        typer.secho(f"\nTarget {i}, within {_rounded_up(bounds[i])}", bold=True)
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for row in rows:
             typer.echo("  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)))
         if problem.states > _MOST_ROWS or len(table) > _MOST_COLUMNS:
-            typer.echo(f"... of {problem.states} states and {len(table)} rewards; --json gives them all.")
+            typer.echo(f"... of a table of {problem.states} × {len(table)}; --json gives all of it.")
 
 
 def _rounded_up(bound: float) -> str:

@@ -104,7 +104,6 @@ class Model:
             gamma=gamma,
             counts=self.counts,
             rewards=self._unit_rewards(rescale_rewards),
-            reward_range=self.reward_range,
             start_state=self.start.index(max(self.start)),
             **self._common(epsilon, delta),
         )
@@ -130,7 +129,7 @@ class Model:
 
     def _common(self, epsilon: Scalar, delta: Scalar) -> dict[str, Any]:
         names = {"states": self.state_names or None, "actions": self.action_names or None}
-        return names | {"epsilon": epsilon, "delta": delta}
+        return names | {"epsilon": epsilon, "delta": delta, "reward_range": self.reward_range}
 
     def _kernel(self, purpose: str) -> Kernel:
         if self.transitions is None:

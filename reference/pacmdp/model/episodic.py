@@ -25,6 +25,7 @@ from pacmdp.model.episodic_mdp import (
 from pacmdp.model.fields import Field, Fields
 from pacmdp.model.kernel import Kernel
 from pacmdp.model.lower_bound import LowerBoundInstance
+from pacmdp.model.units import as_reward_range
 from pacmdp.numeric.rational import Scalar, Vector, unit_vector
 
 Setting: TypeAlias = Literal["agnostic", "free"]
@@ -66,6 +67,7 @@ class EpisodicProblem(Fields):
         start: Array | None = None,
         start_state: int | str | None = None,
         rewards: Array | None = None,
+        reward_range: Array | None = None,
         counts: Array | None = None,
         setting: str | None = None,
         reward_count: int | None = None,
@@ -107,6 +109,7 @@ class EpisodicProblem(Fields):
         self._read("start", start, lambda raw, at: arrays.law(raw, at, self._stored_sizes.states, "state", names))
         self._read("start_state", start_state, self._state)
         self._read("rewards", rewards, reward)
+        self._read("reward_range", reward_range, as_reward_range)
         self._read("counts", counts, lambda raw, at: as_counts(raw, self._stored_sizes, at, names))
         self._read("setting", setting, as_setting)
         self._read("reward_count", reward_count, lambda raw, at: arrays.whole(arrays.positive(raw, at), at))

@@ -7,6 +7,7 @@ from pacmdp.errors import InputError, MissingFieldError
 from pacmdp.model import arrays
 from pacmdp.model.arrays import Names
 from pacmdp.model.kernel import Immutable, Kernel
+from pacmdp.model.units import RewardRange
 from pacmdp.numeric.encoding import to_json
 
 FORMAT: Final = "pacmdp/1"
@@ -29,6 +30,7 @@ class Fields(Immutable):
     """Validated fields under the problem file's keys."""
 
     kind: ClassVar[str]
+    reward_range = Field[RewardRange]()
     state_names: Names
     action_names: Names
     _given: dict[str, Any]

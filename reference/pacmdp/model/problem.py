@@ -14,8 +14,9 @@ from pacmdp.model.fields import Field, Fields
 from pacmdp.model.kernel import Kernel, as_kernel
 from pacmdp.model.mdp import MDP, Actions, Policy, as_policy, deterministic, pair_reward
 from pacmdp.model.rewards import ConvexRewards, RewardSet, check_fits
+from pacmdp.model.units import as_reward_range
 from pacmdp.numeric.encoding import to_json
-from pacmdp.numeric.rational import Matrix, Scalar, Vector, rational
+from pacmdp.numeric.rational import Matrix, Scalar
 
 
 @dataclass(frozen=True, init=False)
@@ -62,7 +63,6 @@ class Problem(Fields):
     omega = Field[Matrix]()
     counts = Field[Counts]()
     rewards = Field[Matrix]()
-    reward_range = Field[Vector]()
     alternative = Field[Kernel]()
     start_state: int = 0
 
@@ -93,7 +93,7 @@ class Problem(Fields):
         self._read("omega", omega, lambda raw, at: arrays.joint_law(raw, at, *self.shape))
         self._read("counts", counts, lambda raw, at: arrays.counts(raw, at, *self.shape, self.state_names))
         self._read("rewards", rewards, lambda raw, at: pair_reward(raw, *self.shape, at))
-        self._read("reward_range", reward_range, _reward_range)
+        self._read("reward_range", reward_range, as_reward_range)
         self._read("alternative", alternative, self._kernel)
         self._read("start_state", start_state, self._state)
 
@@ -105,6 +105,10 @@ class Problem(Fields):
     def has_cvxpy_rewards(self) -> bool:
         return self.has("targets") and any(isinstance(target._rewards, ConvexRewards) for target in self.targets)
 
+    def in_reward_range(self, values: Any) -> Any:
+        """Discounted values on the [0, 1] scale, in the units of `reward_range`."""
+        return self.reward_range.convert(values, 1 / (1 - self.gamma))
+
     def _kernel(self, raw: Kernel | Array, place: str) -> Kernel:
         return as_kernel(raw, place, self.state_names, self.shape)
 
@@ -115,11 +119,3 @@ class Problem(Fields):
         if raw._rewards is not None:
             check_fits(raw._rewards, self.states, f"{place}.rewards")
         return Target(policy, raw._rewards, _place=place)
-
-
-def _reward_range(raw: object, place: str) -> Vector:
-    """What the rewards 0 and 1 stand for in the user's units."""
-    low, high = ends = arrays.each(rational, raw, place, 2)
-    if low >= high:
-        raise InputError(place, "expected [low, high], with low below high")
-    return ends

@@ -9,7 +9,6 @@ from pacmdp.model import arrays
 from pacmdp.model.problem import Problem, Target
 from pacmdp.model.rewards import listed_rewards
 from pacmdp.numeric.enclosure import exceeds
-from pacmdp.numeric.floats import to_floats
 from pacmdp.quantities.table import Answer, Quantity
 
 Backend = Any
@@ -48,23 +47,10 @@ def _values(backend: Backend, p: Problem, target: Target) -> Any:
     return batched(p.mdp, target.policy, listed_rewards(target.rewards, p.states))
 
 
-def _in_users_units(backend: Backend, p: Problem, values: Any) -> Any:
-    """Discounted sums of rewards in [0, 1], as sums of the rewards in `reward_range` that those stand for."""
-    low, high = p.reward_range
-    scale, shift = high - low, low / (1 - p.gamma)
-
-    def convert(entry: Any) -> Any:
-        if isinstance(entry, list | tuple):
-            return type(entry)(map(convert, entry))
-        return scale * entry + shift if backend is exact else to_floats(scale) * entry + to_floats(shift)
-
-    return convert(values)
-
-
 def _of_top_level_rewards(name: str, summary: str, evaluate: Callable[[Backend, Problem], Any]) -> Quantity:
     def report(backend: Backend, p: Problem) -> Any:
         values = evaluate(backend, p)
-        return Answer(_in_users_units(backend, p, values), {"rescaled": values}) if p.has("reward_range") else values
+        return Answer(p.in_reward_range(values), {"rescaled": values}) if p.has("reward_range") else values
 
     return _twins(name, summary, report)
 
@@ -72,7 +58,7 @@ def _of_top_level_rewards(name: str, summary: str, evaluate: Callable[[Backend, 
 def _target_values(backend: Backend, p: Problem) -> Any:
     """These stay on the scale of ε and of `evaluate`, so the user's units go beside them."""
     values = [_values(backend, p, target) for target in p.targets]
-    return Answer(values, {"in_reward_range": _in_users_units(backend, p, values)}) if p.has("reward_range") else values
+    return Answer(values, {"in_reward_range": p.in_reward_range(values)}) if p.has("reward_range") else values
 
 
 def _deviations(backend: Backend, p: Problem, target: Target) -> Any:

@@ -44,14 +44,30 @@ def _constants(name: str, summary: str, evaluate: Callable[[EpisodicProblem], ex
     return Quantity(name, "episodic", summary, lambda p: vars(evaluate(p)), rounded)
 
 
+def _staged(p: EpisodicProblem, table: Any, details: dict[str, Any] | None = None) -> Answer:
+    """V or Q by stage. With a `reward_range` it is in the user's units, and so is the return."""
+    details = details or {}
+    if not p.has("reward_range"):
+        return Answer(table, details)
+    if "return" in details:
+        details["return"] = p.reward_range.convert(details["return"], p.horizon)
+    layers = [p.reward_range.convert(layer, p.horizon - h) for h, layer in enumerate(table)]
+    return Answer(tuple(layers) if isinstance(table, tuple) else to_floats(layers), details | {"rescaled": table})
+
+
+def _gap(backend: Backend, p: EpisodicProblem) -> Any:
+    gap = backend.suboptimality(p.mdp, p.rewards, p.policy)
+    return Answer(p.reward_range.convert(gap, 0), {"rescaled": gap}) if p.has("reward_range") else gap
+
+
 def _policy_value(backend: Backend, p: EpisodicProblem) -> Answer:
     values = backend.policy_values(p.mdp, p.rewards, p.policy)
-    return Answer(values.v, {"return": values.expected_return})
+    return _staged(p, values.v, {"return": values.expected_return})
 
 
 def _optimal_value(backend: Backend, p: EpisodicProblem) -> Answer:
     values = backend.optimal_values(p.mdp, p.rewards)
-    return Answer(values.v, {"return": values.expected_return, "policy": values.greedy_policy})
+    return _staged(p, values.v, {"return": values.expected_return, "policy": values.greedy_policy})
 
 
 def _measure(backend: Backend, p: EpisodicProblem) -> Any:
@@ -138,10 +154,12 @@ def _table_1(p: EpisodicProblem) -> Answer:
 
 QUANTITIES = [
     _twins("value", "V^π of `policy`, as [h][s]", _policy_value),
-    _twins("q", "Q^π of `policy`, as [h][s][a]", lambda b, p: b.policy_values(p.mdp, p.rewards, p.policy).q),
+    _twins(
+        "q", "Q^π of `policy`, as [h][s][a]", lambda b, p: _staged(p, b.policy_values(p.mdp, p.rewards, p.policy).q)
+    ),
     _twins("optimal-value", "V* as [h][s], with an optimal policy", _optimal_value),
-    _twins("optimal-q", "Q* as [h][s][a]", lambda b, p: b.optimal_values(p.mdp, p.rewards).q),
-    _twins("gap", "The suboptimality of `policy`", lambda b, p: b.suboptimality(p.mdp, p.rewards, p.policy)),
+    _twins("optimal-q", "Q* as [h][s][a]", lambda b, p: _staged(p, b.optimal_values(p.mdp, p.rewards).q)),
+    _twins("gap", "The suboptimality of `policy`", _gap),
     _twins("occupancy", "μ^π of `policy`, as [h][s][a]", lambda b, p: b.occupancy(p.mdp, p.policy)),
     _twins(
         "transition-occupancy",

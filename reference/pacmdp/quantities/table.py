@@ -1,6 +1,7 @@
 """Named quantities, and `compute`, which evaluates one on a problem."""
 
 import pkgutil
+import reprlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -13,12 +14,15 @@ from pacmdp.errors import AccuracyError, InputError, suggestion
 from pacmdp.model import arrays
 from pacmdp.model.fields import Fields
 from pacmdp.model.problem import Problem
+from pacmdp.numeric import conversion
 from pacmdp.numeric.enclosure import TooWideError, precision
 from pacmdp.numeric.encoding import enclosures_in, to_json
 from pacmdp.numeric.rational import Scalar
 
 MAX_REQUESTED_DIGITS: Final = 10_000
 _PRECISION_DOUBLINGS: Final = 8
+_ABRIDGED: Final = reprlib.Repr()
+_ABRIDGED.maxstring = 60
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Options:
     time_limit: float | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Answer:
     """A quantity's value, with any optimiser or certificate in `details`."""
 
@@ -42,6 +46,22 @@ class Answer:
     def to_json(self) -> dict[str, Any]:
         encoded: dict[str, Any] = to_json({"value": self.value, **self.details, "backend": self.backend}, self.digits)
         return encoded
+
+    def to_numpy(self) -> Any:
+        """The value as the nearest float64s. An enclosure gives its midpoint."""
+        return conversion.to_numpy(self.value)
+
+    def to_mpmath(self, digits: int | None = None) -> Any:
+        """The value as nested lists of `mpf`. An enclosure gives its midpoint."""
+        return conversion.to_mpmath(self.value, digits)
+
+    def to_sympy(self) -> Any:
+        """The value as nested lists of `Rational`, `AccumBounds` or `Float`, by its kind."""
+        return conversion.to_sympy(self.value)
+
+    def __repr__(self) -> str:
+        beside = f"; with {', '.join(self.details)}" if self.details else ""
+        return f"Answer({_ABRIDGED.repr(to_json(self.value, self.digits))}, {self.backend}{beside})"
 
 
 @dataclass(frozen=True)

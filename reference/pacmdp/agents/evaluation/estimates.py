@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
 
@@ -37,6 +37,15 @@ class Estimate:
     steps: int
     guarantee: Guarantee
     values: tuple[Floats, ...]
+    in_reward_range: dict[str, Any] | None = None
+
+
+def in_users_units(problem: Problem, values: tuple[Floats, ...], guarantee: Guarantee) -> dict[str, Any] | None:
+    """The values and their error bound in the units of the problem's `reward_range`, if it has one."""
+    if not problem.has("reward_range"):
+        return None
+    bound = float(problem.reward_range.convert(guarantee.error_bound, 0))
+    return {"values": problem.in_reward_range(values), "error_bound": bound}
 
 
 class Estimator:
@@ -74,7 +83,8 @@ def estimate(problem: Problem) -> Estimate:
     guarantee = estimator.guarantee(counts, None)
     if problem.has("epsilon") and guarantee.error_bound <= problem.epsilon:
         guarantee = replace(guarantee, epsilon=problem.epsilon)
-    return Estimate(int(counts.sum()), guarantee, estimator.values(counts))
+    values = estimator.values(counts)
+    return Estimate(int(counts.sum()), guarantee, values, in_users_units(problem, values, guarantee))
 
 
 def checked_counts(counts: Counts) -> Integers:

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
 
 from pacmdp.agents.evaluation.agent import Clock, Settings
-from pacmdp.agents.evaluation.estimates import Guarantee, checked_counts
+from pacmdp.agents.evaluation.estimates import Guarantee, checked_counts, in_users_units
 from pacmdp.agents.evaluation.flows import NO_PAIR
 from pacmdp.agents.evaluation.simulation import Simulation
 from pacmdp.errors import InputError
@@ -80,8 +80,22 @@ class Evaluation:
             agent.values(), agent.counts, run.problem, checkpoint,
         )  # fmt: skip
 
+    @property
+    def in_reward_range(self) -> dict[str, Any] | None:
+        return in_users_units(self.problem, self.values, self.guarantee)
+
     def to_json(self) -> dict[str, Any]:
-        outcome = ("steps", "stopped", "ended_by", "guarantee", "values", "counts", "seed", "blocked_steps")
+        outcome = (
+            "steps",
+            "stopped",
+            "ended_by",
+            "guarantee",
+            "values",
+            "in_reward_range",
+            "counts",
+            "seed",
+            "blocked_steps",
+        )
         return (
             {"format": FORMAT}
             | {name: to_json(getattr(self, name)) for name in outcome}

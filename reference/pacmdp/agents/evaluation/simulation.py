@@ -97,5 +97,6 @@ def _require_communicating(problem: Problem) -> None:
     raise InputError(
         "transitions",
         f"no policy leads from {named(trap)} to {named(outside)}, so the target pairs there cannot be revisited "
-        "and the run would never stop. Add an action that returns, or run a fixed number of steps with stop 'never'",
+        "and the run would never stop. Add an action that returns (`pacmdp import --restart` does), or run a fixed "
+        "number of steps with stop 'never'",
     )

@@ -75,6 +75,8 @@ class Exploration:
     mixture: Mixture | None = None
     plan: Plan | None = None
     gap: float | None = None
+    in_reward_range: dict[str, float | None] | None = None
+    """The gap and the plan's three bounds in the user's units, if the problem has a `reward_range`."""
 
     def to_json(self) -> dict[str, Any]:
         planned, plan, mixture = self.data.schedule, self.plan, self.mixture
@@ -85,6 +87,7 @@ class Exploration:
         steering = planned.steering
         own = {"l0": steering.logarithm, "c": steering.c, "eta": steering.eta}
         report |= {"delta": planned.delta, "constants": own if planned.agent == "algorithm-2" else None}
+        report["in_reward_range"] = self.in_reward_range
         encoded: dict[str, Any] = to_json(report)
         return encoded
 
@@ -153,10 +156,17 @@ def plan_for(problem: EpisodicProblem, data: ExplorationData, planner: str | Non
         if ours and theirs and ours != theirs:
             raise InputError(key, "differ in name or order from those in the exploration data")
     plan = data.plan(rewards, planner)
-    if not problem.has("transitions"):
-        return Exploration(data, plan=plan)
-    gap = suboptimality(problem.mdp, rewards, plan.policy)
-    return Exploration(data, plan=plan, gap=gap)
+    gap = suboptimality(problem.mdp, rewards, plan.policy) if problem.has("transitions") else None
+    if not problem.has("reward_range"):
+        return Exploration(data, plan=plan, gap=gap)
+    convert = problem.reward_range.convert
+    converted = {
+        "gap": None if gap is None else convert(gap, 0),
+        "gap_bound": convert(plan.gap_bound, 0),
+        "value_lower": convert(plan.value_lower, sizes.horizon),
+        "optimum_upper": convert(plan.optimum_upper, sizes.horizon),
+    }
+    return Exploration(data, plan=plan, gap=gap, in_reward_range=converted)
 
 
 def schedule_for(

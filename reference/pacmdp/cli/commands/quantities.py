@@ -19,6 +19,7 @@ def command(as_json: Json = False, seed: Seed = 0) -> None:
     if as_json:
         emit({"quantities": rows}, as_json=True)
         return
+    width = max(len(quantity.name) for quantity in table().values())
     for row in rows:
         only = f" ({row['backends'][0]} only)" if len(row["backends"]) == 1 else ""
-        typer.echo(f"{row['kind']:<11} {row['name']:<20} {row['summary']}{only}")
+        typer.echo(f"{row['kind']:<11} {row['name']:<{width}} {row['summary']}{only}")

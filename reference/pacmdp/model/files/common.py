@@ -33,3 +33,4 @@ class CommonFile(Strict):
     start_state: Given[Index] = Field(None, description="The first state; 0 by default")
     epsilon: Given[Number] = Field(None, description="The accuracy, above 0")
     delta: Given[Number] = Field(None, description="The failure probability, strictly between 0 and 1")
+    reward_range: Given[list[Number]] = Field(None, description="[low, high]: rewards 0 and 1 in the user's units")

@@ -54,5 +54,4 @@ class DiscountedFile(CommonFile):
     omega: Given[list[list[Number]]] = Field(None, description="An allocation as [s][a], summing to 1")
     counts: Given[list[list[Row]]] = Field(None, description="Observed transitions as [s][a][s']")
     rewards: Given[list[list[Number]]] = Field(None, description="r(s,a) in [0, 1] as [s][a]")
-    reward_range: Given[list[Number]] = Field(None, description="[low, high]: rewards 0 and 1 in the user's units")
     alternative: Given[list[list[Row]]] = Field(None, description="A second kernel, shaped like transitions")
