@@ -72,7 +72,7 @@ def _exit_chance(problem: Problem, history: History, loops: int, alpha: Fraction
 
 @claim(
     "mrpe.thm-5.2.expectation",
-    "MR-NaS has limsup E[τ]/log(1/δ) ≤ 4U* as δ → 0.",
+    "With Section 5's mixing factor 1/N_t(s), MR-NaS has limsup E[τ]/log(1/δ) ≤ 4U* as δ → 0.",
     kind="result",
     expect="refuted",
     source="Theorem 5.2",
@@ -80,10 +80,11 @@ def _exit_chance(problem: Problem, history: History, loops: int, alpha: Fraction
     scope="With unsmoothed M_t and Section 5's mixing factor 1/N_t(s), which is α = 1 and β = 0 in Appendix C.1, "
     "E[τ] is infinite for every δ on one instance. After six steps of positive probability, every optimal plan "
     "stays in state 0 for good. Self-loops change neither M_t nor the stopping test's verdict, and forcing ends "
-    "them with probability 1/(2N), so the wait has no mean. Not refuted: α < 1, the PAC guarantee, and stopping "
-    "almost surely.",
-    note="Section 5 proposes this mixing factor and Appendix C.1 allows it. The experiments use α = 0.99, smooth "
-    "M_t, and never stop. Typical runs are unaffected: see mrpe.thm-5.2.rate.",
+    "them with probability 1/(2N), so the wait has no mean. Not refuted: 0 < α < 1, a smoothed M_t, the PAC "
+    "guarantee, and stopping almost surely.",
+    note="Section 5 proposes this mixing factor and Appendix C.1 allows it. The experiments use α = 0.99 and "
+    "β = 0.01 for a fixed 10⁶ steps, and the authors' code smooths M_t. Typical runs on this instance still stop on "
+    "time: see mrpe.thm-5.2.stops.runs.",
     witness={"problem": TRAP, "history": HISTORY},
 )
 def expectation(problem: Problem, history: History, alpha: Fraction = ONE, beta: Fraction = ZERO) -> Checks:
@@ -112,8 +113,8 @@ def with_mixing(alpha: Fraction) -> Change:
     hypotheses=["α < 1"],
     scope="The exact step in the trap, at N up to 10⁴⁰, and 200 runs of the stepwise agent from there. The full "
     "bound on E[τ] is mrpe.thm-5.2.expectation-repaired.",
-    note="At α = 0.99 the mean is finite but vast: the exit stays below 1/N until N = 2¹⁰⁰. The default agent "
-    "keeps every pair's share of the plan above a multiple of 1/√t instead.",
+    note="At the paper's α = 0.99 and β = 0.01 the mean is finite but vast: the exit stays below 1/N until N is "
+    "about 2⁶⁹. The default agent keeps every pair's share of the plan above a multiple of 1/√t instead.",
     cases=[
         {"alpha": Fraction(1, 2), "beta": ZERO},
         {"alpha": Fraction(3, 4), "beta": Fraction(1, 4)},
@@ -141,13 +142,13 @@ def finite_wait(alpha: Fraction, beta: Fraction, seed: int, played: Fraction | N
 
 @claim(
     "mrpe.thm-5.2.expectation-repaired",
-    "With mixing 1/N^α and α < 1, MR-NaS has limsup E[τ]/log(1/δ) ≤ 4U* as δ → 0.",
+    "With mixing 1/N^α, 0 < α < 1 and α + β ≤ 1, MR-NaS has limsup E[τ]/log(1/δ) ≤ 4U* as δ → 0.",
     kind="repair",
     expect="undecided",
     source="Theorem 5.2",
-    hypotheses=["Assumptions 3.1, 4.3 and 5.1", "α < 1"],
+    hypotheses=["Assumptions 3.1, 4.3 and 5.1", "0 < α < 1", "α + β ≤ 1"],
     note="α < 1 removes the one trap that we know, but we have no proof of the bound, and no sample of runs can "
-    "bound a mean. The case checks that at α = 1/2 at most one run in 100 takes twice the τ with τ = 4U*·β.",
+    "bound a mean. The case fails only if 11 or more of 60 runs at α = 1/2 take twice the τ with τ = 4U*·β.",
 )
 def expectation_with_more_forcing(seed: int, runs: int = 60) -> Checks:
     require_theorem_5_2(TRAP)

@@ -133,7 +133,7 @@ def _fractions(floats: object) -> Vector:
 @claim(
     "mrpe.sharp.margins",
     "If each row of a model lies within radius k_s of the empirical row, then for any margins u its values lie "
-    "within B(u) of the empirical ones, for every reward in the boxes around the target's set.",
+    "within the largest B(u) of the target's boxes from the empirical ones, for every reward in its set.",
     source=_SOURCE + "Lemma 4",
     scope="The problem's kernel stands for the empirical one, each radius is the least that holds the other model, "
     "and the margins are the library's, or arbitrary.",

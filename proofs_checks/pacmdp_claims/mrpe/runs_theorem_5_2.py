@@ -1,6 +1,7 @@
 """Theorem 5.2 and the finite parts of Theorem 4.4, on agents that run until they stop."""
 
 from fractions import Fraction
+from math import ceil
 from typing import Any, Final
 
 import numpy as np
@@ -14,7 +15,7 @@ from pacmdp.model.arrays import Counts
 from pacmdp.numeric.enclosure import Enclosure, exceeds, log
 from pacmdp.numeric.rational import ONE, Infinity, Matrix
 from pacmdp_claims.mrpe.runs_models import COARSE, RARE, TRAP, Change, lower_threshold, simulations, wrong_stops
-from pacmdp_claims.mrpe.tasks import BIASED_COIN, COIN, Checks, require_standing, two_states
+from pacmdp_claims.mrpe.tasks import BIASED_COIN, COIN, Checks, require_small, require_standing, two_states
 
 PRINTED: Final[dict[str, Any]] = {"variant": "printed", "stop": "printed", "blocks": False}
 """Algorithm 1 with the forcing of Appendix C.3, one step at a time."""
@@ -40,7 +41,8 @@ def optimal_omega(problem: Problem) -> Matrix:
     source="Theorem 5.2",
     hypotheses=["Assumption 3.1", "M_t holds raw frequencies", "x/0 = ∞ and 0/0 = 0 in U"],
     scope="1,040 runs of the printed sampler and rule at δ = 1/10, one step at a time, with errors judged exactly. "
-    "1,000 are on four models with rare transitions and re-plan at growing intervals; 40 re-plan at every step.",
+    "1,000 are on four models with rare transitions and re-plan at growing intervals; 40 re-plan at every step. A "
+    "model fails only if about a quarter of its 250 runs do.",
     note="Assumption 5.1 is not needed, and most of the models break it.",
     cases=[{"problem": problem} for problem in COARSE] + [_EVERY_STEP],
     decoy=Decoy("The same with β/2000 in the stopping rule", change=lower_threshold),
@@ -98,10 +100,9 @@ def _information(model: Kernel, alternative: Kernel, counts: Any) -> Enclosure:
     kind="result",
     source="Theorem 5.2 and Appendix C.1",
     hypotheses=["Assumptions 3.1 and 5.1", "α + β ≤ 1"],
-    scope="The statement is asymptotic, so two finite parts are checked on the exact step. Every action has "
-    "probability at least 1/(A·(N(s)+1)), whose sum diverges, so every pair is tried infinitely often. And the rule "
-    "fires once each target pair has 2γ²β/(ε²(1−γ)⁴) visits, where β is only logarithmic in t. That the visits "
-    "then grow linearly, by Assumption 5.1, is seen on runs in mrpe.thm-5.2.stops.runs.",
+    scope="The statement is asymptotic, so its finite parts are checked on the exact step. Here, every action has "
+    "probability at least 1/(A·(N(s)+1)), whose sum diverges, so every pair is tried infinitely often. That the rule "
+    "then fires is mrpe.thm-5.2.stops.fires, and that the visits grow linearly is seen in mrpe.thm-5.2.stops.runs.",
     given=problems(min_states=2, max_states=3, min_actions=2, max_actions=3, max_targets=2, kinds=("one", "free")),
     also={"seen": any_counts, "alpha": lambda _: one_of_fractions("1", "1", "99/100", "1/2", "1/10")},
     decoy=Decoy("The same with α + β = 3/2", exponents=Fraction(3, 2)),
@@ -115,11 +116,25 @@ def stops(setting: Problem, seen: Counts, alpha: Fraction, exponents: Fraction =
     for s, (law, tried) in enumerate(zip(step.policy, visits, strict=True)):
         for a, probability in enumerate(law):
             yield at_most(Fraction(1, problem.actions * (sum(tried) + 1)), probability, f"pair {s, a}")
-    enough = (
-        2 * (problem.gamma / problem.epsilon) ** 2 / (1 - problem.gamma) ** 4 * exact.threshold(seen, problem.delta)
-    )
-    if all(exceeds(Fraction(visits[s][a]), enough) for target in problem.targets for s, a in enumerate(target.actions)):
-        yield holds(step.stop, "the rule fires")
+
+
+@claim(
+    "mrpe.thm-5.2.stops.fires",
+    "The stopping rule fires once each target pair has 2γ²β/(ε²(1−γ)⁴) visits, where β is only logarithmic in t.",
+    kind="step",
+    source="Theorem 5.2 and Appendix C.1",
+    scope="The problem's kernel stands for M_t, and every pair gets about the least number of visits that qualifies.",
+    given=problems(min_states=2, max_states=3, max_targets=2, kinds=("one", "free")),
+    decoy=Decoy("The same with half as many visits", share=Fraction(1, 2)),
+)
+def fires(setting: Problem, share: Fraction = ONE) -> Checks:
+    require_small(setting, 30)
+    problem, visits, previous = setting.replace(delta="1/10"), 1, 0
+    scale = share * 2 * (problem.gamma / problem.epsilon) ** 2 / (1 - problem.gamma) ** 4
+    while visits > previous:
+        counts = [[[ceil(visits * p) for p in row] for row in state] for state in problem.transitions.dense]
+        previous, visits = visits, ceil((scale * exact.threshold(counts, problem.delta)).upper)
+    yield holds(exact.should_stop(problem.replace(counts=counts)), f"the rule fires at {previous} visits")
 
 
 def fixed_point(problem: Problem) -> int:
@@ -137,14 +152,18 @@ def fixed_point(problem: Problem) -> int:
     "At least nine runs in ten stop within 10% of the τ that solves τ = 4U*·β(τ·ω*, δ).",
     source="Theorem 5.2",
     hypotheses=["Assumptions 3.1, 4.3 and 5.1"],
-    scope="60 runs of the printed sampler on each of three models, at δ = 1/10. The paper gives no such figure.",
-    cases=[{"problem": problem} for problem in _REGULAR],
+    scope="60 runs of the printed sampler on each of three models, and of Section 5's on the first, at δ = 1/10. A "
+    "case fails only if 26 or more of its runs miss. The paper gives no such figure.",
+    cases=[{"problem": problem} for problem in _REGULAR] + [{"problem": TRAP, "variant": "section-5"}],
     decoy=Decoy("The same for τ = 3U*·β", share=Fraction(3, 4)),
 )
-def stops_near_the_fixed_point(problem: Problem, seed: int, share: Fraction = ONE, runs: int = 60) -> Checks:
+def stops_near_the_fixed_point(
+    problem: Problem, seed: int, variant: str = "printed", share: Fraction = ONE, runs: int = 60
+) -> Checks:
     require_theorem_5_2(problem)
     expected = share * fixed_point(problem)
-    yield rarely(_outside(problem, runs, seed, expected * 9 / 10, expected * 11 / 10), runs, Fraction(1, 10))
+    missed = _outside(problem, runs, seed, expected * 9 / 10, expected * 11 / 10, variant=variant)
+    yield rarely(missed, runs, Fraction(1, 10))
 
 
 def _outside(problem: Problem, runs: int, seed: int, low: Fraction, high: Fraction, **changes: Any) -> int:
@@ -159,8 +178,8 @@ def _outside(problem: Problem, runs: int, seed: int, low: Fraction, high: Fracti
     "1.05 times 4U* at δ = 10⁻⁴⁰, 10⁻⁴⁰⁰ and 10⁻⁴⁰⁰⁰.",
     source="Theorem 5.2",
     hypotheses=["Assumptions 3.1, 4.3 and 5.1"],
-    scope="12 runs of the printed sampler at each δ, on the model of mrpe.thm-5.2.expectation. This is about "
-    "typical runs; it says nothing of the mean.",
+    scope="40 runs of the printed sampler at each δ, on the model of mrpe.thm-5.2.expectation. A case fails only if "
+    "21 or more of them miss. This is about typical runs; it says nothing of the mean.",
     cases=[
         {"digits": 40, "ceiling": Fraction(3)},
         {"digits": 400, "ceiling": Fraction(5, 4)},
@@ -168,7 +187,7 @@ def _outside(problem: Problem, runs: int, seed: int, low: Fraction, high: Fracti
     ],
     decoy=Decoy("The same with 3U* for 4U*", factor=3),
 )
-def rate(digits: int, ceiling: Fraction, seed: int, factor: int = 4, runs: int = 12) -> Checks:
+def rate(digits: int, ceiling: Fraction, seed: int, factor: int = 4, runs: int = 40) -> Checks:
     problem = TRAP.replace(delta=Fraction(1, 10**digits))
     require_theorem_5_2(problem)
     best = certified.optimal_allocation(problem).value
@@ -200,4 +219,4 @@ def information_at_the_stop(variant: str, stop: str, seed: int, change: Change |
         counts = run.agent.counts
         yield at_most(int(np.abs(counts.sum(axis=(1, 2)) - counts.sum(axis=(0, 1))).max()), 1, "the imbalance")
         short += exceeds(2 * needed, _information(problem.transitions, alternative, counts))
-    yield rarely(short, runs, Fraction(1, 2), "runs that gather less than twice kl(δ, 1−δ)")
+    yield at_most(short, runs // 2, "runs that gather less than twice kl(δ, 1−δ)")

@@ -24,6 +24,7 @@ from pacmdp_claims.rfe.premises import (
     printed_logarithm,
     some_policy,
 )
+from pacmdp_claims.rfe.runs_support import PINNED
 
 HALF: Final = Fraction(1, 2)
 
@@ -33,32 +34,36 @@ HALF: Final = Fraction(1, 2)
     "Regret is the sum of a dynamics part and a policy part, split at the value of πᵗ under the iterate's kernel.",
     kind="step",
     source="Eq. 9",
-    hypotheses=["P̂ᵗ is the kernel of the iterate μᵗ (Eq. 10), not the empirical one", "each μᵗ meets Eqs. 1 and 2"],
+    hypotheses=[
+        "P̂ᵗ is the kernel of the iterate μᵗ (Eq. 10), not the empirical one",
+        "each μᵗ meets Eqs. 1 and 2",
+        "the iterate's kernel runs from the iterate's own first layer",
+    ],
     given=episodic_problems(),
     also={
         "iterates": lambda problem: st.tuples(*[transition_occupancies(problem.sizes)] * 2),
         "reward_sequence": lambda problem: st.tuples(*[episodic_rewards(problem.sizes)] * 2),
     },
-    decoy=Decoy("The same with the iterate's kernel run from the true start law", true_start=True),
+    decoy=Decoy("The same with no dynamics part", share=ZERO),
     examples=40,
 )
 def regret_split(
     problem: EpisodicProblem,
     iterates: Sequence[TransitionTable],
     reward_sequence: Sequence[Table],
-    true_start: bool = False,
+    share: Fraction = ONE,
 ) -> Checks:
     split, overstated = episodic.regret_split(problem.mdp, reward_sequence, iterates), ZERO
     policies = [episodic.induced_policy(episodic.marginal(mu)) for mu in iterates]
     for mu, r, policy in zip(iterates, reward_sequence, policies, strict=True):
         first = tuple(map(sum, episodic.marginal(mu)[0]))
         require(sum(first) == 1, "each μᵗ meets Eqs. 1 and 2")
-        believed = EpisodicMDP(episodic.induced_kernel(mu), problem.start if true_start else first)
+        believed = EpisodicMDP(episodic.induced_kernel(mu), first)
         require(episodic.satisfies_flow(believed, episodic.marginal(mu)), "each μᵗ meets Eqs. 1 and 2")
         hoped, earned = (episodic.policy_values(mdp, r, policy).expected_return for mdp in (believed, problem.mdp))
         overstated += hoped - earned
     yield equal(split.dynamics, overstated, "the dynamics part")
-    yield equal(episodic.regret(problem.mdp, reward_sequence, policies), split.dynamics + split.policy)
+    yield equal(episodic.regret(problem.mdp, reward_sequence, policies), share * split.dynamics + split.policy)
 
 
 @claim(
@@ -89,7 +94,7 @@ def augmented_bijection(problem: EpisodicProblem, policy: EpisodicPolicy, everyw
     source="Lemma A.3",
     hypotheses=["the logarithm covers the union over episodes, as Section 3 intends: L = ln(16·S²AH·T/δ)"],
     scope="The exact chance that one entry ever leaves its interval, times the S²AH entries, for T up to 200. This "
-    "holds under any sampling rule. With ℓ₀ as printed, which has no T, the lemma fails for a large enough ε.",
+    "holds under any sampling rule. The printed ℓ₀, which has no T, is not checked.",
     given=hardest_parameters(),
     also={"chance": lambda _: rare_chances(), "episodes": lambda _: st.sampled_from([120, 60, 200, 2])},
     decoy=Decoy("The same with a tenth of the logarithm", share=Fraction(1, 10)),
@@ -113,7 +118,7 @@ def confidence_set_holds(problem: EpisodicProblem, chance: Fraction, episodes: i
     source="Section A.3.2, step (III)",
     witness={"masses": tuple(Fraction(1, 2**k) for k in reversed(range(16)))},
     scope="Lemma D.2 gives 1 + ln(Σμᵗ/μ¹) for the sum, and μ¹ may be tiny. Masses that double break the bound for "
-    "every T from 9. No run of Algorithm 2 is claimed to produce them.",
+    "every T from 9, Algorithm 2's included. No run of Algorithm 2 is claimed to produce them.",
     note="Step (II) drops the c in the denominator. Keeping it repairs the proof, and Lemma 4.5 stands.",
 )
 def self_normalised_masses(masses: Vector) -> Checks:
@@ -172,11 +177,13 @@ def dynamics_constants(problem: EpisodicProblem, sound: bool = True) -> Checks:
     kind="step",
     expect="refuted",
     source="Lemma A.4, its use of Lemma D.5",
+    hypotheses=["P̂ᵗ in Eq. 9 is read as the iterate's kernel, as Lemma A.5 needs"],
     using={"factor": 5},
     witness={"problem": parameters(2, 2, 2, "1/2", "1/10"), "visits": 10_000, "estimate": Fraction(1, 4)},
     scope="Lemma D.5 has this premise for the empirical kernel. Lemma A.4 needs it for the iterate's kernel, which "
     "may lie at the other end of the interval from the truth.",
-    note="C₁ = 23ℓ₀ is enough. Only constants change.",
+    note="If P̂ᵗ is read as the empirical kernel, this step holds and the gap moves to Lemma A.5. C₁ = 23ℓ₀ is "
+    "enough, so only constants change.",
 )
 @claim(
     "rfe.lemma-A.4.C1.repaired",
@@ -236,7 +243,7 @@ def _repaired_policy_bound(sizes: Sizes, eta: Real, largest: Real, promised: Rea
     "rfe.lemma-A.5.repaired",
     "The policy part is at most 2H·ln(SA)/η + (e − 2)·ηB·G', where G' bounds the iterates' own reward.",
     kind="repair",
-    hypotheses=["rewards lie in [0, B]", "ηB ≤ 1"],
+    hypotheses=["rewards lie in [0, B]", "ηB ≤ 1", PINNED],
     scope="Checked for S = H = 1, where the iterates have a closed form.",
     given=st.integers(2, 12).flatmap(lambda size: st.lists(reward_vectors(size), min_size=1, max_size=8).map(tuple)),
     also={"eta": lambda _: one_of_fractions("1", "1/2", "1/10")},
@@ -261,7 +268,8 @@ def policy_regret_at_small_steps(rewards: Matrix, eta: Fraction, share: Fraction
 )
 @claim(
     "rfe.lemma-A.5.step.repaired",
-    "The divergence to the next iterate, before or after the projection, is at most (e − 2)·η²·Σ μᵗ·r².",
+    "The divergence to the point before the projection is at most (e − 2)·η²·Σ μᵗ·r². So is that to the next iterate, "
+    "if μᵗ lies in the set projected onto.",
     kind="repair",
     hypotheses=["0 ≤ ηr ≤ 1"],
     scope="Checked on a simplex, for η < 1 and r ≤ 1. Where every ηr is 0 or 1 the two sides are one expression.",

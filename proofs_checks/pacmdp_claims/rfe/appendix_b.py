@@ -259,9 +259,11 @@ def stopped_decomposition(problem: EpisodicProblem, least_count: int, share: Fra
     kind="step",
     expect="refuted",
     source="Section B.2, last three displays",
+    hypotheses=["both sums of Theorem 4.2 have the constant 295, which we infer from 9440 = 32·295"],
     using={"loss_per_stage": 2},
-    witness={"problem": parameters(2, 2, 2, "1/2", "1/10")},
-    scope="The proof drops the 2 of 2H. With it the total is ε + ε²/27.",
+    witness={"problem": parameters(2, 2, 1, "1", "1/2")},
+    scope="With 295 for both sums, the 2 of 2H is lost, and with it the total is ε + ε²/27. At sizes where the "
+    "paper's lemmas give at most half of 295, the line holds as printed; at the witness they give more.",
     note="The repaired decomposition has H for 2H, so N and ω stand as printed.",
 )
 @claim(

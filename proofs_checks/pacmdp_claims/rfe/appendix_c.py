@@ -41,9 +41,9 @@ def _single_state_values(tilts: Matrix, amplitude: Fraction, sink_rewards: Vecto
 
 @claim(
     "rfe.prop-3.2",
-    "Each pair of an exit time and a leaf embeds a single-state problem, scaled by the m = H − h' − l_end stages in "
-    "a sink: V* = h' + 1 + m·(its value), and a policy loses at least 7/8 if it misses the leaf, and m times its loss "
-    "in that problem if it does not.",
+    "The reduction behind the lower bound, not the bound itself: each pair of an exit time and a leaf embeds a "
+    "single-state problem, scaled by the m = H − h' − l_end stages in a sink. V* = h' + 1 + m·(its value), and a "
+    "policy loses at least 7/8 if it misses the leaf, and m times its loss in that problem if it does not.",
     kind="result",
     source="Proposition 3.2, Section C.3",
     hypotheses=FAMILY,

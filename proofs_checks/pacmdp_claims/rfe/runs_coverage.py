@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
+from typing import Any
 
 from pacmdp.checking.claims import Decoy, claim
 from pacmdp.checking.comparisons import Comparison, at_most, rarely, require
@@ -15,21 +16,29 @@ from pacmdp.numeric.enclosure import Enclosure, exceeds, log, total
 from pacmdp.numeric.rational import ONE
 from pacmdp_claims.rfe.runs_support import (
     OMEGA,
+    PINNED,
     SIMULATED,
     TRIALS,
     Run,
     algorithm_2_runs,
+    episodes_for,
     exact_table,
     logarithm_of,
     on_small_problems,
+    small_problems,
     usually,
 )
 
 _MIXTURE = "π_exp draws one t for each episode, and follows πᵗ throughout it"
-_PINNED = "Eq. 14 also constrains the start law"
 _LONG_ENOUGH = "T ≥ 2c/ω"
 _ANY_LEARNER = partial(on_small_problems, {"pace": 1}, {"pace": 0}, {"pace": -20})
 _THREE_LEARNERS = f"{SIMULATED}, at ω = 1/20, with Algorithm 5, a uniform learner, and one that avoids what is new"
+_TOO_SHORT = "At these sizes no run of any learner can exceed the bound, so only the decoy can fail."
+
+
+def _also_a_long_run() -> list[dict[str, Any]]:
+    """At ω = 1/20 a run is too short for its sums to reach SAH·ln T."""
+    return [*_ANY_LEARNER(), {"problem": small_problems()[-1], "pace": 1, "omega": Fraction(1, 1000)}]
 
 
 @claim(
@@ -37,7 +46,7 @@ _THREE_LEARNERS = f"{SIMULATED}, at ω = 1/20, with Algorithm 5, a uniform learn
     "With probability 1 − δ, every π has Σ_ψ μ^π/μᵀ ≤ K and Σ_{∉ψ} μ^π ≤ ωK, where K = 295·SAHℓ₀².",
     kind="result",
     source="Theorem 4.2, with the constant of Section B.2",
-    hypotheses=[_MIXTURE, _PINNED, "T = ⌈2c/ω⌉"],
+    hypotheses=[_MIXTURE, PINNED, "T = ⌈2c/ω⌉"],
     cases=on_small_problems,
     decoy=Decoy("The same with K = SAHℓ₀²/100", share=Fraction(1, 29_500)),
     scope=f"{SIMULATED}, at ω = 1/20.",
@@ -83,18 +92,21 @@ def covers_locks(problem: EpisodicProblem, seed: int, agent: str = "algorithm-2"
     kind="result",
     source="Lemma 4.3",
     hypotheses=[_MIXTURE, _LONG_ENOUGH, "ω < 1"],
-    cases=_ANY_LEARNER,
+    cases=_also_a_long_run,
     decoy=Decoy("The same with K/50", share=Fraction(1, 50)),
-    scope=f"{_THREE_LEARNERS}.",
+    scope=f"{_THREE_LEARNERS}. One more case has ω = 1/1000, where the sums could exceed the bound.",
     note="Lemmas 4.4 and 4.5 give 2.5·Reg, which is below 3·Reg only if Reg ≥ 0. Regret can be negative, "
     "but the learner earns too little for that to matter.",
 )
-def coverage_from_any_learner(problem: EpisodicProblem, seed: int, pace: int, share: Fraction = ONE) -> Comparison:
+def coverage_from_any_learner(
+    problem: EpisodicProblem, seed: int, pace: int, omega: Fraction = OMEGA, share: Fraction = ONE
+) -> Comparison:
     def compared(run: Run) -> Comparison:
         bound = share * coverage_from_regret(problem.sizes, run.regret, run.episodes)
-        return at_most(max(run.coverage_sums(OMEGA)), bound)
+        return at_most(max(run.coverage_sums(omega)), bound)
 
-    return usually(map(compared, algorithm_2_runs(problem, seed, pace=pace)), problem.delta / 2)
+    runs = algorithm_2_runs(problem, seed, pace=pace, episodes=episodes_for(problem, omega))
+    return usually(map(compared, runs), problem.delta / 2)
 
 
 @claim(
@@ -122,12 +134,14 @@ def best_policy_reward(problem: EpisodicProblem, seed: int, pace: int, episodes:
     kind="result",
     source="Lemma 4.5",
     hypotheses=[f"{_LONG_ENOUGH}, as Algorithm 2 sets it"],
-    cases=_ANY_LEARNER,
+    cases=_also_a_long_run,
     decoy=Decoy("The same with G(T)/20", share=Fraction(1, 20)),
-    scope=f"{_THREE_LEARNERS}.",
+    scope=f"{_THREE_LEARNERS}. One more case has ω = 1/1000, where the reward could exceed the bound.",
 )
-def learner_reward(problem: EpisodicProblem, seed: int, pace: int, share: Fraction = ONE) -> Comparison:
-    runs = algorithm_2_runs(problem, seed, pace=pace)
+def learner_reward(
+    problem: EpisodicProblem, seed: int, pace: int, omega: Fraction = OMEGA, share: Fraction = ONE
+) -> Comparison:
+    runs = algorithm_2_runs(problem, seed, pace=pace, episodes=episodes_for(problem, omega))
     bound = share * learner_reward_bound(problem.sizes, runs[0].episodes)
     return usually((at_most(run.earned, bound) for run in runs), problem.delta / 4)
 
@@ -137,11 +151,11 @@ def learner_reward(problem: EpisodicProblem, seed: int, pace: int, share: Fracti
     "With probability 1 − δ/2, Algorithm 2's regret is within Lemma A.2's bound at B = 1/c and G = G(T).",
     kind="result",
     source="Corollary 4.6",
-    hypotheses=[_PINNED, _LONG_ENOUGH],
+    hypotheses=[PINNED, _LONG_ENOUGH],
     cases=on_small_problems,
     decoy=Decoy("The same with a hundred-thousandth of the bound", share=Fraction(1, 100_000)),
     scope=f"The explicit bound behind O(SAHℓ₀²), not the asymptotic form. {SIMULATED}, at ω = 1/20.",
-    note="The proof rests on events that cost δ + δ/4 in all, not δ/2.",
+    note=f"{_TOO_SHORT} The proof rests on events that cost δ + δ/4 in all, not δ/2.",
 )
 def regret_on_exploration_rewards(problem: EpisodicProblem, seed: int, share: Fraction = ONE) -> Comparison:
     sizes, logarithm, runs = problem.sizes, logarithm_of(problem), algorithm_2_runs(problem, seed)
@@ -160,7 +174,8 @@ def regret_on_exploration_rewards(problem: EpisodicProblem, seed: int, share: Fr
     cases=on_small_problems,
     decoy=Decoy("The first inequality with a quarter of its right side", share=Fraction(1, 4)),
     scope=f"The two finite steps behind O(SAH·ln T), not the asymptotic form. {SIMULATED}, at ω = 1/20.",
-    note="Lemma 4.3 bounds no term outside ψ, so the conclusion follows only if every reachable triple is significant.",
+    note="Lemma 4.3 bounds no term outside ψ, so the conclusion follows only if every reachable triple is significant. "
+    "At these sizes only the first inequality can fail.",
 )
 def near_barrier_optimum(problem: EpisodicProblem, seed: int, share: Fraction = ONE) -> Iterator[Comparison]:
     from pacmdp.certified.barrier import barrier_optimum

@@ -18,9 +18,7 @@ from pacmdp.exact.episodic.values import optimal_values, policy_values, suboptim
 from pacmdp.model.episodic import EpisodicProblem
 from pacmdp.numeric.enclosure import Enclosure, exceeds, log, total
 from pacmdp.numeric.rational import ONE, ZERO, Vector, dot
-from pacmdp_claims.rfe.runs_support import on_small_problems
-
-_RUNS = 40
+from pacmdp_claims.rfe.runs_support import SIMULATED, TRIALS, on_small_problems
 
 
 def _budget(counts: Sequence[int], rows: int, delta: Fraction) -> Fraction:
@@ -148,16 +146,16 @@ def induction(problem: EpisodicProblem, checked: bool = True) -> Iterator[Compar
     source="docs/explore.md",
     cases=lambda: on_small_problems({"samples": 30, "variant": "sound"}, {"samples": 3000, "variant": "printed"}),
     decoy=Decoy("The same with half the gap_bound", share=Fraction(1, 2)),
-    scope=f"Monte Carlo: {_RUNS} runs on each of a few small models and budgets.",
+    scope=f"{SIMULATED} and budgets.",
 )
 def end_to_end(problem: EpisodicProblem, samples: int, variant: str, seed: int, share: Fraction = ONE) -> Comparison:
     from pacmdp.agents.exploration.run import explore
 
     best, failures = optimal_values(problem.mdp, problem.rewards).expected_return, 0
-    for trial in range(seed * _RUNS, (seed + 1) * _RUNS):
+    for trial in range(seed * TRIALS, (seed + 1) * TRIALS):
         plan = explore(problem, episodes=30, samples=samples, variant=variant, seed=trial).plan
         assert plan is not None
         gap = suboptimality(problem.mdp, problem.rewards, plan.policy.tolist())
         encloses = Fraction(plan.value_lower) <= best - gap and best <= Fraction(plan.optimum_upper)
         failures += gap > share * Fraction(plan.gap_bound) or not encloses
-    return rarely(failures, _RUNS, problem.delta)
+    return rarely(failures, TRIALS, problem.delta)

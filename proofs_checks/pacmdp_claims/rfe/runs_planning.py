@@ -19,6 +19,7 @@ from pacmdp.numeric.enclosure import Enclosure, exceeds, log, sqrt, total
 from pacmdp.numeric.rational import ONE, Vector, dot
 from pacmdp_claims.rfe.runs_support import (
     OMEGA,
+    PINNED,
     SIMULATED,
     TRIALS,
     episodes_for,
@@ -43,7 +44,7 @@ _AT_FULL_N = (
     "With probability 1 − δ: Theorem 4.2, Lemma B.7 (agnostic) or B.9 (free), and N_h ≥ Nμᵀ/2 on ψ, all at once.",
     kind="result",
     source="Lemmas B.1 and B.2",
-    hypotheses=["Nω ≥ 8·ln(3SAH/δ), which the paper's N meets", "Eq. 14 also constrains the start law"],
+    hypotheses=["Nω ≥ 8·ln(3SAH/δ), which the paper's N meets", PINNED],
     cases=partial(on_small_problems, {"setting": "agnostic", "multiple": 1}, {"setting": "free", "multiple": 10**6}),
     decoy=Decoy("The same at a hundredth of the least N", multiple=Fraction(1, 100)),
     scope=f"{SIMULATED}, at ω = 1/20. Lemma B.7 is tried on V*, and Lemma B.9 on every V in {{0, H}}^S.",
@@ -112,7 +113,18 @@ def penalty_covers_error(
     "each reward of a small class.",
     kind="result",
     source="Theorem 5.1, with the N of Section B.2",
-    hypotheses=[_COVERED, "ε ≤ 9", "the logarithm counts T and the class", "the data are trimmed, from 2N episodes"],
+    hypotheses=[_COVERED, "ε ≤ 9"],
+    cases=on_small_problems,
+    using={"setting": "agnostic", "variant": "printed"},
+    decoy=Decoy("The same after 100 episodes", samples=100),
+    scope=_AT_FULL_N,
+    note="The proof has a gap at Eq. 18 (rfe.eq-18.independence). rfe.thm-5.1.trimmed is the form that closes it.",
+)
+@claim(
+    "rfe.thm-5.1.trimmed",
+    "The same for the default algorithm: a learned start law, L for ℓ₀, and data trimmed from 2N episodes.",
+    kind="repair",
+    hypotheses=[_COVERED, "ε ≤ 9"],
     cases=on_small_problems,
     using={"setting": "agnostic", "variant": "sound"},
     decoy=Decoy("The same after 100 episodes", samples=100),
@@ -129,6 +141,7 @@ def penalty_covers_error(
     using={"setting": "free", "variant": "printed"},
     decoy=Decoy("The same after 100 episodes", samples=100),
     scope=f"{_AT_FULL_N} The rewards tried are the model's own, and one for each triple.",
+    note="Our copy of the theorem has V₁^π where V₁* is plainly meant.",
 )
 def epsilon_optimal(
     problem: EpisodicProblem, setting: Setting, variant: str, seed: int, samples: int | None = None
@@ -137,7 +150,7 @@ def epsilon_optimal(
 
     rewards = reward_class(problem)
     problem = problem.replace(setting=setting, reward_count=len(rewards))
-    planned = schedule_for(problem, _SHORT_RUN, 0, variant, known_start=True)
+    planned = schedule_for(problem, _SHORT_RUN, 0, variant, known_start=variant == "printed")
     full = len(planned.data_sets) * sample_count(problem.sizes, problem.epsilon, setting, lambda: planned.logarithm)
     omega = significance_threshold(problem.sizes, problem.epsilon, planned.logarithm).lower
     failures = 0
@@ -168,9 +181,9 @@ def _explorations(
 ) -> Iterator["Exploration"]:
     from pacmdp.agents.exploration.run import explore
 
-    blind = problem.replace(setting=setting, rewards=None)
+    blind, pinned = problem.replace(setting=setting, rewards=None), variant == "printed"  # `sound` learns the start
     for trial in range(seed * TRIALS, (seed + 1) * TRIALS):
-        yield explore(blind, episodes=episodes, samples=samples, variant=variant, known_start=True, seed=trial)
+        yield explore(blind, episodes=episodes, samples=samples, variant=variant, known_start=pinned, seed=trial)
 
 
 def _occupancy(result: "Exploration") -> Table:

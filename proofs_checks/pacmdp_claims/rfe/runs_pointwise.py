@@ -28,7 +28,8 @@ _OMEGA = Fraction(1, 10**6)
     witness={"horizon": 20, "rotations": 1_428_571_428},
     using={"pointwise": True},
     scope="Only this reading of an ambiguous line, with a contrived learner: on a lock of 20 stages it survives "
-    "0, 1, ..., 20 steps in rotation. Nothing is random, so the failure has probability 1.",
+    "0, 1, ..., 20 steps in rotation, with no uniform first round. Nothing is random, so the failure has "
+    "probability 1.",
     note="The proofs use the other reading, one t for each episode, which is not refuted.",
 )
 @claim(

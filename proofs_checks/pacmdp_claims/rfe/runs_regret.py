@@ -18,6 +18,7 @@ from pacmdp.model.episodic_mdp import EpisodicMDP, uniform_episodic_policy
 from pacmdp.numeric.enclosure import exceeds
 from pacmdp.numeric.rational import ONE
 from pacmdp_claims.rfe.runs_support import (
+    PINNED,
     SIMULATED,
     TRIALS,
     Run,
@@ -26,12 +27,13 @@ from pacmdp_claims.rfe.runs_support import (
     on_small_problems,
     simulation,
     small_problems,
+    start_for,
     summary,
 )
 
-_PINNED = "Eq. 14 also constrains the start law"
 _REGRET_HYPOTHESES = ["E_EPC holds", "0 ≤ r ≤ B = 1", "G bounds the learner's reward", "ηB ≤ 1"]
 _ONE_RUN = "One float64 run of Algorithm 5 on each of a few models with a fixed reward."
+_LONGEST = f"{_ONE_RUN} Only the witness of rfe.lemma-A.2 runs for long enough to be able to exceed the bound."
 
 
 def _phantom_start() -> dict[str, Any]:
@@ -74,7 +76,7 @@ def good_event(problem: EpisodicProblem, seed: int, factor: int = 2, slack: int 
     "The solutions of Eq. 14 are the occupancy measures of the kernels in the confidence set.",
     kind="step",
     source="Eq. 14",
-    hypotheses=[_PINNED, "the boxes are not empty"],
+    hypotheses=[PINNED, "the boxes are not empty"],
     given=sampled_problems(),
     decoy=Decoy("The same with the start law free, as printed", pinned=False),
     scope="One way for the uniform policy in the true model, and the other for the certified step of Eq. 13.",
@@ -109,16 +111,17 @@ def polytope(problem: EpisodicProblem, pinned: bool = True) -> Iterator[Comparis
     using={"start": "free"},
     scope="Only because Eq. 14 prints no constraint on the start law. The regret is then linear in T. The witness "
     "is one float64 run, on which E_EPC holds.",
-    note="Corollary 4.6 uses this lemma. With the start pinned, the same instance has a regret of about 650.",
+    note="Corollary 4.6 uses this lemma. The paper takes its update from Jin et al., whose first layer is one fixed "
+    "state. With the start pinned, the same instance has a regret of about 620, against about 600,000.",
 )
 @claim(
     "rfe.lemma-A.2.repaired",
     "The same bound holds once Eq. 14 constrains the start law.",
     kind="repair",
-    hypotheses=[*_REGRET_HYPOTHESES, _PINNED],
-    cases=_fixed_reward_cases,
+    hypotheses=[*_REGRET_HYPOTHESES, PINNED],
+    cases=lambda: [*_fixed_reward_cases(), _phantom_start() | {"start": "learned"}],
     decoy=Decoy("The same with a free start", start="free"),
-    scope=_ONE_RUN,
+    scope=f"{_LONGEST} It runs both with the start law given, and with that law learned, as `explore` does.",
 )
 def regret(problem: EpisodicProblem, episodes: int, seed: int, start: str = "pinned") -> Comparison:
     run, ceiling = _checked_run(problem, episodes, start, seed)
@@ -130,10 +133,10 @@ def regret(problem: EpisodicProblem, episodes: int, seed: int, start: str = "pin
     "What the iterates promise beyond what their policies earn is at most √(360·BS²AH²ℓ₀²·G) + 300·BS²AH³ℓ₀².",
     kind="result",
     source="Lemma A.4",
-    hypotheses=[*_REGRET_HYPOTHESES, "both kernels run from one start law"],
+    hypotheses=[*_REGRET_HYPOTHESES, PINNED],
     cases=_fixed_reward_cases,
     decoy=Decoy("The same with the iterate's own start law, as a free Eq. 14 chooses it", start="free"),
-    scope=_ONE_RUN,
+    scope=_LONGEST,
 )
 def dynamics_part(problem: EpisodicProblem, episodes: int, seed: int, start: str = "pinned") -> Comparison:
     run, ceiling = _checked_run(problem, episodes, start, seed)
@@ -156,8 +159,8 @@ def _algorithm_5_run(problem: EpisodicProblem, episodes: int, eta: float, start:
     from pacmdp.agents.exploration.learner import Steering
     from pacmdp.numeric.floats import to_floats
 
-    law, logarithm = tuple(map(float, problem.start)), float(logarithm_of(problem))
-    played = simulation(problem, Steering("algorithm-5", 0.0, eta, logarithm, "free" if start == "free" else law), seed)
+    steering = Steering("algorithm-5", 0.0, eta, float(logarithm_of(problem)), start_for(problem, start))
+    played = simulation(problem, steering, seed)
     played.learner.set_reward(to_floats(problem.rewards))
     played.run(episodes)
     return summary(problem, played)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache, cached_property
 from math import ceil
-from typing import TYPE_CHECKING, Any, Final
+from typing import TYPE_CHECKING, Any, Final, Literal
 
 from pacmdp.checking.comparisons import Comparison, rarely
 from pacmdp.exact.episodic.constants import count_offset, learner_reward_bound, printed_logarithm, step_size
@@ -21,10 +21,14 @@ if TYPE_CHECKING:
     from pacmdp.agents.exploration.simulation import Simulation
     from pacmdp.numeric.floats import Floats
 
-TRIALS: Final = 12
-"""Enough for `rarely` to reject an event of probability 1/10 that always happens."""
+TRIALS: Final = 40
+"""Enough for `rarely` to reject a probability of 1/10 for an event that happens in most runs."""
 OMEGA: Final = Fraction(1, 20)
-SIMULATED: Final = f"Monte Carlo: {TRIALS} float64 runs on each of a few small models"
+SIMULATED: Final = (
+    f"Monte Carlo, which detects frequent failure and does not test the level δ: {TRIALS} float64 runs on each of a "
+    "few small models"
+)
+PINNED: Final = "Eq. 14 also constrains the start law"
 
 
 @dataclass(frozen=True)
@@ -101,9 +105,9 @@ def on_small_problems(*variations: dict[str, Any]) -> Iterable[dict[str, Any]]:
     return [{"problem": problem, **more} for problem in small_problems() for more in variations or [{}]]
 
 
-def episodes_for(problem: EpisodicProblem) -> int:
-    """T = ⌈2c/ω⌉ at ω = OMEGA."""
-    return ceil((2 * count_offset(problem.sizes, logarithm_of(problem)) / OMEGA).upper)
+def episodes_for(problem: EpisodicProblem, omega: Fraction = OMEGA) -> int:
+    """T = ⌈2c/ω⌉."""
+    return ceil((2 * count_offset(problem.sizes, logarithm_of(problem)) / omega).upper)
 
 
 def simulation(problem: EpisodicProblem, steering: "Steering", *seed: int) -> "Simulation":
@@ -139,8 +143,12 @@ def printed_steering(problem: EpisodicProblem, episodes: int, start: str = "pinn
     sizes, logarithm = problem.sizes, logarithm_of(problem)
     c = count_offset(sizes, logarithm)
     eta = pace * step_size(sizes, 1 / c, learner_reward_bound(sizes, episodes))
-    law = tuple(map(float, problem.start))
-    return Steering("algorithm-2", float(c), float(eta), float(logarithm), "free" if start == "free" else law)
+    return Steering("algorithm-2", float(c), float(eta), float(logarithm), start_for(problem, start))
+
+
+def start_for(problem: EpisodicProblem, start: str) -> tuple[float, ...] | Literal["free", "learned"]:
+    """What a learner is told of the start law: all of it if "pinned"."""
+    return "free" if start == "free" else "learned" if start == "learned" else tuple(map(float, problem.start))
 
 
 def algorithm_2_runs(

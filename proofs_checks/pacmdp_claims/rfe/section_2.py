@@ -137,7 +137,7 @@ def _reward_sequences(geometry: str) -> st.SearchStrategy[Matrix]:
         "rewards": ((ONE, ZERO),),
         "eta": ONE,
     },
-    scope="It fails when a constraint of Λ stops the step short. The witness is one entropic step on the laws with "
+    scope="It can fail when a constraint of Λ stops the step short. The witness is one entropic step on the laws with "
     "first entry in [2/5, 3/5], as on a row of Eq. 14. The Euclidean step on [0, 1] fails too.",
     note="The standard theorem has the point before the projection in the last term. Lemma A.5 bounds that term by "
     "the size of the free step, so no rate changes.",
