@@ -47,14 +47,14 @@ def our_speed(problem, agent, variant, steps=10**6):
 
 
 def start_theirs(checkout, python):
-    script, environment = Path(__file__).with_name("agents_of_the_authors.py"), os.environ | {"PYTHONPATH": checkout}
+    script, environment = Path(__file__).with_name("code_of_the_authors.py"), os.environ | {"PYTHONPATH": checkout}
     pipe = subprocess.PIPE
     return subprocess.Popen([python, "-B", script], stdin=pipe, stdout=pipe, text=True, env=environment)
 
 
-def their_speed(process, **request):
-    print(json.dumps(request | {"steps": 3000}), file=process.stdin, flush=True)
-    return next(float(line.split()[1]) for line in process.stdout if line.startswith("speed"))
+def ask(process, function, **arguments):
+    print(json.dumps(arguments | {"function": function}), file=process.stdin, flush=True)
+    return next(json.loads(line.removeprefix("answer")) for line in process.stdout if line.startswith("answer"))
 
 
 def main(arguments):
@@ -72,7 +72,8 @@ def main(arguments):
             ours = [our_speed(problem, agent, variant) for variant in ("sound", "authors")]
             line = f"{name + ' ' + str(size):20}{agent:18}{kind:8}{ours[0]:10.2g}{ours[1]:10.2g}"
             if theirs:
-                speed = their_speed(theirs, environment=name, size=size, agent=agent, policies=policies, goals=goals)
+                task = {"environment": name, "size": size, "agent": agent, "policies": policies, "goals": goals}
+                speed = ask(theirs, "steps_per_second", **task, steps=3000)
                 line += f"{speed:12.0f}{ours[0] / speed:7.0f}{ours[1] / speed:7.0f}"
             print(line, flush=True)
     if theirs:

@@ -1,6 +1,6 @@
-"""Time the authors' agents. agent_speed.py runs this under their interpreter, from their checkout.
+"""Time the authors' code. agent_speed.py and allocation_speed.py run this under their interpreter and checkout.
 
-Reads one JSON request per line and answers with the steps per CPU second.
+Reads one JSON request per line: the name of a function below, and its arguments.
 """
 
 import json
@@ -13,6 +13,7 @@ from multireward_ope.tabular.agents.gvf_explorer import GVFExplorer, GVFExplorer
 from multireward_ope.tabular.agents.mr_nas_pe import MRNaSPE, MRNaSPEConfig
 from multireward_ope.tabular.agents.noisy_policy import NoisyPolicy, NoisyPolicyParameters
 from multireward_ope.tabular.agents.sf_nr import SFNR, SFNRConfig
+from multireward_ope.tabular.characteristic_time import CharacteristicTimeSolver
 from multireward_ope.tabular.envs.doublechain import DoubleChain, DoubleChainConfig
 from multireward_ope.tabular.envs.forked_riverswim import ForkedRiverSwim, ForkedRiverSwimConfig
 from multireward_ope.tabular.envs.narms import NArms, NArmsConfig
@@ -73,5 +74,18 @@ def steps_per_second(environment, size, agent, policies, goals, steps):
     return steps / (time.process_time() - started)
 
 
-for line in sys.stdin:
-    print("speed", steps_per_second(**json.loads(line)), flush=True)
+def reward_free_allocation(size, policies, repeats):
+    """The least CPU time of a solve on RiverSwim, and max A/ω at the optimum."""
+    world = ENVIRONMENTS["riverswim"](size)
+    free = RewardSetRewardFree(size, 2, RewardSetRewardFree.RewardSetFreeConfig())
+    solver, times = CharacteristicTimeSolver(size, 2, len(policies), "CLARABEL"), []
+    solver.build_problem([free] * len(policies), np.array(policies))
+    for _ in range(repeats):
+        started = time.process_time()
+        found = solver.solve(0.9, world)
+        times.append(time.process_time() - started)
+    return min(times), found.value
+
+
+for request in map(json.loads, sys.stdin):
+    print("answer", json.dumps(globals()[request.pop("function")](**request)), flush=True)
