@@ -2,6 +2,7 @@ import json
 import tracemalloc
 from dataclasses import replace
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -235,3 +236,10 @@ def test_command_refuses_bad_requests(cli, write_json, arguments, message):
     result = cli("explore", write_json(LOCK), *arguments)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_data_saved_by_the_first_release_still_give_a_plan():
+    data = load_data(Path(__file__).parent / "stored" / "exploration-1.json")
+    plan = data.plan(combination_lock(2, 2, 2).rewards)
+    assert data.counts[0].sum() == 100_100
+    assert 0.88 < plan.value_lower < 0.9 < plan.optimum_upper < 0.92

@@ -3,6 +3,7 @@
 import copy
 import json
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 
@@ -163,3 +164,9 @@ def test_a_malformed_result_is_bad_input(cli, write_json, honest, edit, message)
     outcome = cli("check", write_json(result, "result.json"), write_json(BRANCHING))
     assert outcome.exit_code == 2
     assert message in outcome.stderr
+
+
+@pytest.mark.parametrize("name", ["T-1.json", "T-star-1.json"])
+def test_a_certificate_saved_by_the_first_release_is_still_proved(cli, name):
+    stored = Path(__file__).parent / "stored"
+    assert cli("check", stored / name, stored / "river.json").exit_code == 0
