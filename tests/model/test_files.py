@@ -126,3 +126,23 @@ def test_saving_never_overwrites_unasked(tmp_path):
     assert load(tmp_path / "p.json") == first
     save(second, tmp_path / "p.json", overwrite=True)
     assert [load(file) for file in tmp_path.iterdir()] == [second]
+
+
+def test_large_dense_tables_are_refused_before_they_are_parsed(tmp_path, monkeypatch):
+    """Both files are cut short, which a parser would have reported instead."""
+    path = tmp_path / "problem.json"
+    path.write_text('{"gamma": 0.5, "transitions": [\n [ [' + "0.0, " * 5000 + "1], ")
+    with pytest.raises(InputError, match="transitions: has 5,001 states"):
+        pacmdp.load(path)
+    monkeypatch.setattr("pacmdp.model.arrays.MAX_ENTRIES", 100)
+    path.write_text('{"counts": [[' + "[0, 1], " * 51)
+    with pytest.raises(InputError, match="limit of 100 values"):
+        pacmdp.load(path)
+
+
+@pytest.mark.parametrize("names", [None, [f"s{s}" for s in range(13)], [str(12 - s) for s in range(13)]])
+def test_counts_of_many_states_are_written_sparsely_and_read_back(names):
+    counts = [[[7 * (j == s) for j in range(13)], [0] * 13] for s in range(13)]
+    for problem in (pacmdp.Problem(counts=counts, states=names), pacmdp.EpisodicProblem(counts=[counts], states=names)):
+        assert pacmdp.from_json(problem.to_json()) == problem
+        assert ('{"3": 7}, {}' in json.dumps(problem.to_json())) == (names is None or names[0] == "s0")

@@ -12,6 +12,7 @@ from pacmdp.numeric.rational import ONE, ZERO, Matrix, Vector, brief, rational, 
 
 MAX_STATES: Final = 5_000
 MAX_ENTRIES: Final = 60_000_000
+_LARGEST_DENSE_ROW: Final = 12
 
 Array: TypeAlias = Sequence[Any] | np.ndarray[Any, Any]
 """Nested lists or tuples of numbers, or a NumPy array."""
@@ -51,10 +52,14 @@ def table_shape(raw: object, place: str) -> tuple[int, int]:
     """(S, A) of an array that starts with `[s][a]`, within the limits on size."""
     rows = items(raw, place)
     states, actions = len(rows), len(items(rows[0], f"{place}[0]"))
-    if states > MAX_STATES:
-        raise InputError(place, f"has {states:,} states; the limit is {MAX_STATES:,}")
+    check_states(states, place)
     check_entries(states * actions * states, place)
     return states, actions
+
+
+def check_states(states: int, place: str) -> None:
+    if states > MAX_STATES:
+        raise InputError(place, f"has {states:,} states; the limit is {MAX_STATES:,}")
 
 
 def check_entries(entries: int, place: str) -> None:
@@ -190,6 +195,18 @@ def counts(raw: object, place: str, states: int, actions: int, labels: Names = (
         return tuple(dense)
 
     return table(row, raw, place, states, actions)
+
+
+def counts_json(table: Sequence[Any], labels: Names = ()) -> Any:
+    """Counts as files hold them."""
+    if not isinstance(table[0], int):
+        return [counts_json(part, labels) for part in table]
+    return {str(j): n for j, n in enumerate(table) if n} if is_written_sparsely(len(table), labels) else list(table)
+
+
+def is_written_sparsely(states: int, labels: Names) -> bool:
+    """A row's keys would be ambiguous if some states had numbers for names."""
+    return states > _LARGEST_DENSE_ROW and not any(map(str.isdigit, labels))
 
 
 def densified(row: SparseRow, size: int) -> Vector:

@@ -60,14 +60,15 @@ class Fields(Immutable):
 
     def to_json(self) -> dict[str, Any]:
         """The problem file, with every number an exact string."""
-        sparse = not any(name.isdigit() for name in self.state_names)
 
-        def encode(value: object) -> Any:
+        def encode(key: str, value: Any) -> Any:
+            if key == "counts":
+                return arrays.counts_json(value, self.state_names)
             if isinstance(value, tuple) and isinstance(value[0], Kernel):
-                return [encode(layer) for layer in value]
-            return value.to_json(sparse) if isinstance(value, Kernel) else to_json(value)
+                return [encode(key, layer) for layer in value]
+            return value.to_json(self.state_names) if isinstance(value, Kernel) else to_json(value)
 
-        return {"format": FORMAT, "kind": self.kind} | {key: encode(value) for key, value in self._given.items()}
+        return {"format": FORMAT, "kind": self.kind} | {key: encode(key, value) for key, value in self._given.items()}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, type(self)) and self._given == other._given

@@ -11,7 +11,6 @@ from pacmdp.model.arrays import Array, Names, SparseRow
 from pacmdp.numeric.floats import Floats
 from pacmdp.numeric.rational import Matrix, text
 
-_LARGEST_DENSE_ROW: Final = 12
 _SMALLEST_FLOAT_MASS: Final = 1e-300
 
 
@@ -67,8 +66,8 @@ class Kernel(Immutable):
         result.flags.writeable = False
         return result
 
-    def to_json(self, sparse: bool = True) -> list[list[list[str] | dict[str, str]]]:
-        if sparse and self.states > _LARGEST_DENSE_ROW:
+    def to_json(self, names: Names = ()) -> list[list[list[str] | dict[str, str]]]:
+        if arrays.is_written_sparsely(self.states, names):
             return [[{str(j): text(mass) for j, mass in row} for row in state] for state in self.rows]
         return [[list(map(text, row)) for row in state] for state in self.dense]
 

@@ -8,6 +8,7 @@ import numpy as np
 from pacmdp.agents.exploration.data import ExplorationData
 from pacmdp.agents.exploration.schedules import schedule
 from pacmdp.errors import InputError, suggestion
+from pacmdp.model.arrays import counts_json
 from pacmdp.model.episodic import EpisodicProblem
 from pacmdp.model.episodic_mdp import as_counts
 from pacmdp.model.files.storage import FilePath, read_json, readable_json, write_text
@@ -29,8 +30,8 @@ def save_data(data: ExplorationData, path: FilePath, *, overwrite: bool = False)
         **{key: getattr(data.schedule, key) for key in _SCHEDULE},
         "states": data.state_names or None,
         "actions": data.action_names or None,
-        "counts": data.counts,
-        "planning_counts": data.planning_counts,
+        "counts": counts_json(data.counts.tolist(), data.state_names),
+        "planning_counts": counts_json(data.planning_counts.tolist(), data.state_names),
     }
     given = {key: value for key, value in document.items() if value is not None}
     write_text(path, readable_json(to_json(given)) + "\n", overwrite)

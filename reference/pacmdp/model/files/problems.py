@@ -1,5 +1,6 @@
 """Problems from files, and files from problems."""
 
+import re
 import reprlib
 from collections.abc import Callable
 from typing import Any, Final, TypeAlias
@@ -7,6 +8,7 @@ from typing import Any, Final, TypeAlias
 from pydantic import TypeAdapter, ValidationError
 
 from pacmdp.errors import InputError, suggestion
+from pacmdp.model import arrays
 from pacmdp.model.episodic import EpisodicProblem
 from pacmdp.model.fields import FORMAT
 from pacmdp.model.files import discounted
@@ -25,11 +27,12 @@ _SETS: Final[dict[str, tuple[type[Strict], Callable[..., RewardSet]]]] = {
     "polytope": (discounted.PolytopeSet, PolytopeRewards),
     "ball": (discounted.BallSet, BallRewards),
 }
+_FIRST_DENSE_ROW: Final = re.compile(rb'"(transitions|counts)"\s*:[\s\[]++([^\[\]{}]*+)\]')
 
 
 def load(path: FilePath) -> AnyProblem:
     """Read a problem file."""
-    return from_json(read_json(path))
+    return from_json(read_json(path, _refuse_large_tables))
 
 
 def save(problem: AnyProblem, path: FilePath, *, overwrite: bool = False) -> None:
@@ -62,6 +65,14 @@ def json_schema() -> dict[str, Any]:
     """The JSON Schema of the problem file."""
     schema = TypeAdapter(discounted.DiscountedFile | EpisodicFile).json_schema()
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": FORMAT} | schema
+
+
+def _refuse_large_tables(content: bytes, place: str) -> None:
+    """Parsing dense tables that are over the limits would take gigabytes, and their commas give them away."""
+    if row := _FIRST_DENSE_ROW.search(content):
+        arrays.check_states(row[2].count(b",") + 1, row[1].decode())
+    if content.count(b",") > arrays.MAX_ENTRIES:
+        raise InputError(place, f"holds over the limit of {arrays.MAX_ENTRIES:,} values; write its rows sparsely")
 
 
 def _target(entry: discounted.TargetEntry, place: str) -> Target:

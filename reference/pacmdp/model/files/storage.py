@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Final, TypeAlias
 
@@ -13,14 +14,15 @@ MAX_FILE_BYTES: Final = 256 * 2**20
 FilePath: TypeAlias = str | os.PathLike[str]
 
 
-def read_json(path: FilePath) -> Any:
-    """The JSON in a file, or on standard input if `path` is `-`."""
+def read_json(path: FilePath, screen: Callable[[bytes, str], None] = lambda content, place: None) -> Any:
+    """The JSON in a file, or on standard input if `path` is `-`. `screen` may refuse the bytes unparsed."""
     place = os.fspath(path)
     try:
         with open(sys.stdin.fileno() if place == "-" else path, "rb", closefd=place != "-") as file:
             content = file.read(MAX_FILE_BYTES + 1)
         if len(content) > MAX_FILE_BYTES:
             raise InputError(place, f"is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
+        screen(content, place)
         return json.loads(content, object_pairs_hook=_without_repeats, parse_float=_float)
     except OSError as error:
         raise InputError(place, error.strerror or "cannot be read") from None
