@@ -1,11 +1,24 @@
 """Witnesses, covers and saved results written by hand, at the edge of what they prove."""
 
+import math
 from fractions import Fraction as F
 
 import pytest
 
 from instances import STAY_SWITCH
-from pacmdp import INF, MDP, BallRewards, FiniteRewards, FreeRewards, InputError, PolytopeRewards, Target
+from pacmdp import (
+    INF,
+    MDP,
+    BallRewards,
+    ConvexRewards,
+    FiniteRewards,
+    FreeRewards,
+    InputError,
+    PolytopeRewards,
+    Problem,
+    Target,
+    exact,
+)
 from pacmdp.certified.allocation_check import check_allocation
 from pacmdp.certified.characteristic import check
 from pacmdp.certified.characteristic.certificate import (
@@ -34,6 +47,18 @@ def test_lower_bounds_are_rounded_down():
         at_best = check.lower_bound(STAY_SWITCH, STAY_SWITCH.omega, [LEAK.model_copy(update={"share": 3.0})], [0, 0])
     assert 0.99 * 4 * float(truth) < at_omega < 4 * truth.lower
     assert 0.99 * float(truth) < at_best < truth.lower
+
+
+def test_the_cheapest_witness_gives_the_bound():
+    dear = Witness(target=0, rows=[{"0": "1/4", "1": "3/4"}, {"1": "1"}])
+    assert float(check.lower_bound(STAY_SWITCH, STAY_SWITCH.omega, [dear, LEAK], None)) == pytest.approx(
+        4 / math.log(2)
+    )
+
+
+def test_a_cost_that_cannot_be_told_from_zero_proves_no_infinite_time(monkeypatch):
+    monkeypatch.setattr(exact, "information_rate", lambda *_: Enclosure(F(0), HALF))
+    assert check.witness_bound(STAY_SWITCH, STAY_SWITCH.omega, LEAK) == 2
 
 
 def test_a_potential_enters_the_mixture_bound_through_its_drift():
@@ -74,7 +99,13 @@ def test_a_witness_whose_gap_cannot_be_told_from_two_epsilon_is_rejected():
 
 @pytest.mark.parametrize(
     "rewards",
-    [FiniteRewards([[1, 0]]), FiniteRewards([[0, 1]]), FreeRewards(), PolytopeRewards([[1, 0]], [0])],
+    [
+        FiniteRewards([[1, 0]]),
+        FiniteRewards([[0, 1]]),
+        FreeRewards(),
+        PolytopeRewards([[1, 0]], [0]),
+        PolytopeRewards([[0, 1]], [0]),
+    ],
 )
 @pytest.mark.parametrize(
     ("witness", "epsilon", "is_limit"),
@@ -88,6 +119,26 @@ def test_a_limit_reaches_two_epsilon_and_can_go_further(rewards, witness, epsilo
     else:
         with pytest.raises(CertificateError, match="no limit"):
             check.witness_bound(problem, problem.omega, limit)
+
+
+def test_a_limit_may_go_further_from_one_start_only_and_through_a_later_row():
+    # States 0 and 1 are both worth 1, but only state 1 can gain. The limit sends 3 to 0, and 4 to 1.
+    problem = Problem(
+        transitions=[[{j: 1}] for j in (0, 2, 2, 2, 2)],
+        gamma=HALF,
+        epsilon="1/4",
+        targets=[Target([0] * 5, FiniteRewards([[HALF, 1, 0, 0, 0]]))],
+        omega=[["1/3"]] * 3 + [[0]] * 2,
+    )
+    limit = Witness(target=0, rows=[{j: "1"} for j in "02201"], limit=True)
+    assert check.witness_bound(problem, problem.omega, limit) is INF
+
+
+def test_one_target_with_cvxpy_constraints_leaves_no_upper_bound_without_a_proof():
+    convex = Target([0, 0], ConvexRewards(lambda r: [r[0] <= r[1]]))
+    assert (
+        check.upper_bound(STAY_SWITCH.replace(targets=[*STAY_SWITCH.targets, convex]), STAY_SWITCH.omega, None) is INF
+    )
 
 
 def test_without_a_proof_the_upper_bound_is_u_rounded_up():
@@ -121,6 +172,7 @@ def points(*corners):
         (FiniteRewards([["1/4", "3/4"]]), points([0, HALF], [HALF, 0]), True),
         (PolytopeRewards([[2, 0]], [1]), boxes(([0, 0], [HALF, 1]), ([HALF, 0], [1, 1])), True),
         (PolytopeRewards([[1, 1]], [2]), points([0, 0], [0, 1], [1, 0]), True),
+        (PolytopeRewards([[1, 0], [1, 1]], [1, 1]), points([0, 0], [0, 1], [1, 0]), True),
         (PolytopeRewards([[-1, 1]], ["-1/2"]), points([HALF, 0], [0, HALF], [1, 0], [0, 1]), True),
         (BallRewards([HALF, HALF], "1/4", "inf"), boxes(([0, 0], [HALF, HALF])), True),
         (BallRewards([HALF, HALF], "1/4", 2), boxes(([0, 0], [HALF, HALF])), False),
@@ -154,6 +206,13 @@ def test_a_start_is_confusable_only_beyond_two_epsilon(low, high, gaps):
     (box,) = boxes((low, high))
     assert visits.confusable_starts(box, gaps / 2) == []
     assert visits.confusable_starts(box, gaps / 2 - F(1, 10**9)) == [0, 1]
+
+
+def test_a_gain_of_a_single_visit_takes_the_high_reward():
+    # State 0 is left for good. A model that leads to it instead adds one discounted visit, from either start.
+    visits = Visits(MDP([[[0, 1]]] * 2, HALF), (0, 0))
+    (box,) = boxes(([0, 0], [1, 0]))
+    assert (visits.confusable_starts(box, F(49, 100)), visits.confusable_starts(box, HALF)) == ([0, 1], [])
 
 
 CYCLE, SINK = Kernel([[[0, 1]], [[1, 0]]]), Kernel([[[0, 1]], [[0, 1]]])
@@ -220,6 +279,14 @@ U_STAR = {"omega": [[HALF, 0], [HALF, 0]], "potential": [0, 0]}
 def test_saved_results(evidence, value, quantity, valid):
     verdict = check_result(STAY_SWITCH, evidence | {"value": value})
     assert (verdict.quantity, verdict.value, verdict.valid) == (quantity, value, valid)
+
+
+def test_a_huge_u_star_is_checked_to_its_last_digit():
+    # The ball's spread is √2/2, so U* is 2/ε².
+    ball = Target([0, 0], BallRewards([HALF, HALF], HALF))
+    problem, truth = STAY_SWITCH.replace(targets=[ball], epsilon="1e-40"), 2 * 10**80
+    assert check_result(problem, U_STAR | {"value": {"lower": truth - 1, "upper": truth + 1}}).valid
+    assert not check_result(problem, U_STAR | {"value": {"lower": truth + 1, "upper": truth + 2}}).valid
 
 
 @pytest.mark.parametrize(

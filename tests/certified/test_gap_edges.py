@@ -25,6 +25,11 @@ def test_barrier_gap_of_a_bandit():
     assert barrier.barrier_gap(BANDIT, [[["1/2", "1/2"]]]) == 0
 
 
+def test_barrier_gap_of_three_arms():
+    # g = 3, so x is 3/2, 3/4 and 3/4.
+    assert 0 < barrier.barrier_gap(EpisodicMDP([[[[1]] * 3]]), [[["1/2", "1/4", "1/4"]]]) - F(1, 3) < 1e-14
+
+
 @pytest.mark.parametrize(("right", "gap"), [(F(1, 2), 0), (F(1, 3), INF), (F(1, 4), INF)])
 def test_barrier_gap_is_infinite_once_a_multiplier_is_not_positive(right, gap):
     # Going right has g = 6 − 2/right.
@@ -40,14 +45,39 @@ def test_rounding_goes_up_and_keeps_48_more_bits(x, bits, rounded):
     assert barrier._rounded(x, bits) == rounded
 
 
+def bandit_certificate(**stated):
+    """Of the policy (1/4, 3/4), with its gap or its drift replaced by a round number."""
+    certificate = barrier._Certificate(BANDIT, (((F(1, 4), F(3, 4)),),), 0)
+    vars(certificate).update(stated)
+    return certificate
+
+
 def test_a_gap_bounds_the_optimal_value_and_occupancy():
-    policy = (((F(2, 5), F(3, 5)),),)
-    found = barrier._enclosed(BANDIT, policy, policy, F(1, 8))
-    assert found.occupancy[0][0][0] == Enclosure(F(8, 35), F(8, 5))  # (2/5)/(1 ± 3/4)
-    assert found.value == exact.log_barrier(BANDIT, policy) - Enclosure(F(0), F(1, 8))
+    found = bandit_certificate(gap=F(1, 8)).optimum()
+    assert found.occupancy[0][0][0] == Enclosure(F(1, 7), F(1))  # (1/4)/(1 ± 3/4)
+    assert found.value == exact.log_barrier(BANDIT, found.policy) - Enclosure(F(0), F(1, 8))
     with precision(8):
-        spread = 1 - F(2, 5) / barrier._enclosed(BANDIT, policy, policy, F(1, 10)).occupancy[0][0][0].upper
+        spread = 1 - F(1, 4) / bandit_certificate(gap=F(1, 10)).optimum().occupancy[0][0][0].upper
     assert (spread - F(1, 5)) ** 2 > F(1, 5)
+
+
+def test_drift_widens_the_gap_and_the_enclosures():
+    # x lies in [1/4, 1/2] and in [3/4, 3/2], so the terms are at most (3/4)²/(1/4) and (1/2)²/(3/4).
+    assert 0 < bandit_certificate(drift=F(1, 2)).gap - F(31, 12) < 1e-14
+    found = bandit_certificate(gap=F(0), drift=F(1, 8)).optimum()
+    assert found.occupancy[0][0][0] == Enclosure(F(7, 32), F(1, 4))
+    # Each of the two triples adds −ln(1 − drift) ≤ 2·drift.
+    assert found.value == exact.log_barrier(BANDIT, found.policy) + Enclosure(F(0), F(1, 2))
+
+
+def test_each_rounded_stage_adds_one_rounding_error_to_the_drift():
+    thirds, halves = ((F(1, 3), F(2, 3)),) * 2, ((F(1, 2),) * 2,) * 2
+    policies = (halves, halves), (halves, thirds), (thirds, thirds)
+    assert [barrier._Certificate(FORK, policy, 10).drift for policy in policies] == [F(k, 2**57) for k in range(3)]
+
+
+def test_an_unreachable_state_has_no_residual():
+    assert barrier._Certificate(FORK, (((F(1, 2),) * 2,) * 2,) * 2, 0).residual[0][1] == (0, 0)
 
 
 def test_the_step_lies_within_pinskers_distance_and_inside_the_unit_interval():
@@ -80,6 +110,20 @@ def test_an_uncertain_radius_is_taken_small_for_the_point_and_large_for_the_boun
     with precision(12):
         coarse = judged(tilts, best).objective
     assert coarse.lower < found.objective.lower < found.objective.upper < coarse.upper
+
+
+@pytest.mark.parametrize("uncertain", [0, 1])
+def test_either_end_of_a_box_takes_the_small_radius(uncertain):
+    radii = tuple(Enclosure(F(1, 16), F(1, 8)) if j == uncertain else enclose(1) for j in (0, 1))
+    boxes = ConfidenceSet(((((F(3, 4), F(1, 4)),),) * 2,), (((radii,),) * 2,))
+    found = projection._feasible(np.full((1, 2, 1, 2), 0.25), boxes, (F(1), F(0)))
+    assert found[0][0][0] == (F(11, 16), F(5, 16))
+
+
+def test_a_free_start_is_the_candidates_own_normalised():
+    boxes = exact.confidence_set([[[[0, 0]]] * 2], 1)
+    found = projection._feasible(np.array([[[[0.25, 0.25]], [[0.75, 0.75]]]]), boxes, None)
+    assert found == ((((F(1, 8),) * 2,), ((F(3, 8),) * 2,)),)
 
 
 def test_a_lower_end_below_zero_counts_as_zero():

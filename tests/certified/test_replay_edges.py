@@ -67,6 +67,18 @@ def test_a_lower_bound_on_visits_must_be_true_and_above_what_the_gap_leaves(leas
     assert passes([close(v=2)], least_home=least_home) == valid
 
 
+@pytest.mark.parametrize("slack", [0.1, 1, 10])
+def test_no_slack_proves_a_false_bound_on_visits(slack):
+    with pytest.raises(CertificateError, match="a bound on visits"):
+        check([close()], most_away=0.41, slacks=[[[slack] * 2] * 2] * 2)
+
+
+@pytest.mark.parametrize("others", [[], [{"low": ["1", "0"], "steps": {0: [close()]}}]])
+def test_every_reward_and_start_needs_its_case(others):
+    with pytest.raises(CertificateError, match="lacks a reward's case for start 1"):
+        check([], most_away=0.45, cases=[{"low": ["0", "1"], "steps": {0: [close()]}}, *others])
+
+
 def test_visits_are_known_to_be_non_negative_and_no_more():
     with pytest.raises(CertificateError, match="step 1 fails"):
         check([tighten(HOME, 0, 0, v=0), tighten(HOME, 0, 1e-9, v=0)])

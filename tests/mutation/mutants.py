@@ -9,6 +9,9 @@ from importlib import import_module
 from pathlib import Path
 from types import CodeType, FunctionType
 
+from pacmdp.numeric.enclosure import maximum, minimum
+from pacmdp.numeric.rational import ONE, ZERO
+
 OPERATORS = {
     ast.Add: ast.Sub,
     ast.Sub: ast.Add,
@@ -29,8 +32,10 @@ OPERATORS = {
     ast.Is: ast.IsNot,
     ast.IsNot: ast.Is,
 }
-PAIRS = [("max", "min"), ("maximum", "minimum"), ("all", "any"), ("ZERO", "ONE"), ("lower", "upper")]
-NAMES = dict(PAIRS) | {second: first for first, second in PAIRS}
+NAMES = {"max": "min", "maximum": "minimum", "all": "any", "ZERO": "ONE"}
+ATTRIBUTES = {"max": "min", "maximum": "minimum", "lower": "upper", "floor": "ceil"}
+for pairs in (NAMES, ATTRIBUTES):
+    pairs |= {second: first for first, second in pairs.items()}
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,8 @@ def mutants(module):
 def install(mutant):
     """Swap the code of the module's functions in place, so that every importer sees the fault."""
     module, tree = sys.modules[mutant.module], ast.parse(source(mutant.module))
+    # A swapped name that the module does not import would die of a NameError, whatever the tests assert.
+    vars(module).update({"maximum": maximum, "minimum": minimum, "ZERO": ZERO, "ONE": ONE} | vars(module))
     statement = None
     if mutant.position is not None:
         node, _, statement = list(_sites(tree))[mutant.position]
@@ -160,7 +167,7 @@ def _changes(node):
             yield but(value=not value)
         case ast.Constant(value=int(value) | float(value)):
             yield but(value=value + 1)
-        case ast.Name(id=name, ctx=ast.Load()) if name in NAMES and name not in PAIRS[-1]:
+        case ast.Name(id=name, ctx=ast.Load()) if name in NAMES:
             yield but(id=NAMES[name])
-        case ast.Attribute(attr=name) if name in PAIRS[-1]:
-            yield but(attr=NAMES[name])
+        case ast.Attribute(attr=name) if name in ATTRIBUTES:
+            yield but(attr=ATTRIBUTES[name])

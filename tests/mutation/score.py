@@ -35,7 +35,7 @@ CHECKERS = {
     "characteristic.cover": None,
     "characteristic.replay": None,
     "projection": None,
-    "barrier": {"barrier_gap", "_residual", "_gap", "_enclosed", "_rounded"},
+    "barrier": {"gap", "optimum", "_rounded_occupancy", "_residual", "_rounded"},
 }
 """Modules of `pacmdp.certified`: whole, or the functions that are no part of a search."""
 SCOPE = {module.name: None for module in pkgutil.walk_packages(pacmdp.exact.__path__, "pacmdp.exact.")} | {
@@ -63,8 +63,8 @@ class Mutation:
     def pytest_runtestloop(self, session):
         if session.testsfailed:
             raise session.Interrupted("some tests could not be collected")
+        everything = [mutant for module, only in SCOPE.items() for mutant in in_scope(module, only)]
         self.load(session.items)
-        everything = [m for module, only in SCOPE.items() for m in mutants(module) if not only or m.owner in only]
         results = {mutant.name: self.result(mutant) for mutant in everything}
         self.save()
         session.testsfailed = not report(results)
@@ -159,6 +159,13 @@ class Mutation:
         draft.replace(self.file)
 
 
+def in_scope(module, functions):
+    found = [mutant for mutant in mutants(module) if not functions or mutant.owner in functions]
+    if missing := set(functions or ()) - {mutant.owner for mutant in found}:
+        raise RuntimeError(f"{module} has no mutants in {sorted(missing)}; update CHECKERS")
+    return found
+
+
 @cache
 def digest(file):
     return hashlib.sha256((ROOT / file).read_bytes()).hexdigest() if (ROOT / file).exists() else None
@@ -166,7 +173,8 @@ def digest(file):
 
 def report(results):
     """Print the score; true if it meets the target and the survivors are exactly the equivalent mutants."""
-    equivalent = json.loads(Path(__file__).with_name("equivalent.json").read_text(encoding="utf-8")).keys()
+    kinds = json.loads(Path(__file__).with_name("equivalent.json").read_text(encoding="utf-8"))
+    equivalent = {name for reasons in kinds.values() for name in reasons}
     survivors = {name for name, result in results.items() if result == PASSES}
     print()
     for name in sorted(survivors ^ equivalent):
@@ -177,6 +185,8 @@ def report(results):
         print(
             f"{part or 'all'}: {killed} of {len(found)} killed ({killed / len(found):.1%}), {found.count(HANGS)} hang"
         )
+    for kind, reasons in kinds.items():
+        print(f"survivors with {kind!r}: {len(survivors & reasons.keys())}")
     return survivors == equivalent and len(survivors) <= (1 - TARGET) * len(results)
 
 
