@@ -85,10 +85,8 @@ NO_FAULT = {
 """Where a misreading cannot change the answer."""
 
 UNSEEN = {
-    "next states shifted": ("assumption-5.1",),
     "gamma squared": ("assumption-5.1",),
-    "cube taken for its one-hot corners": ("assumption-5.1", "T", "T-star"),
-    "one pseudo-count": ("projection", "pinned-projection"),
+    "cube taken for its one-hot corners": ("assumption-5.1",),
 }
 """Real faults that the default cases do not always show. docs/audit.md lists them."""
 

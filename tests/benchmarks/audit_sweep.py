@@ -1,4 +1,4 @@
-"""The audit's power and its false alarms: python tests/benchmarks/audit_sweep.py [SEEDS [QUANTITY...]]"""
+"""The audit's power and its false alarms: python tests/benchmarks/audit_sweep.py [SEEDS|FIRST:END [QUANTITY...]]"""
 
 import sys
 import time
@@ -19,7 +19,7 @@ from planted_faults import faults, right  # noqa: E402
 def main(seeds="20", *only):
     names, missed, blamed, seconds, lost = chosen(only or None), Counter(), 0, [], Counter()
     planted = {name: faults(name) for name in names}
-    for seed in range(int(seeds)):
+    for seed in range(*map(int, seeds.split(":"))):
         started = time.process_time()
         ours = audit({name: right(name) for name in names}, seed=seed)
         seconds.append(time.process_time() - started)

@@ -100,6 +100,16 @@ def test_lost_accuracy_is_listed_and_fails_only_when_strict(plain):
     assert audit({"optimal-value": iterated(4000)}, rtol=1e-3).passed
 
 
+def test_shrinking_does_not_hide_how_large_the_error_gets(plain):
+    def capped(transitions, gamma, rewards):
+        return plain.optimal_value(transitions, rewards, gamma)["value"] * (1 - gamma**12)
+
+    finding = _failure("optimal-value", capped)
+    assert (finding.failure.problem["gamma"], finding.worst.case) == (0.5, "gamma-0.998")
+    assert "Worst on 'gamma-0.998'" in str(finding)
+    assert _failure("beta", lambda counts, delta: 2 * plain.beta(counts, delta)).worst is None
+
+
 def test_any_optimal_policy_passes_and_no_other(plain):
     def policy(pick):
         def choose(transitions, gamma, rewards):
@@ -115,8 +125,8 @@ def test_any_optimal_policy_passes_and_no_other(plain):
     assert _failure("optimal-policy", lambda rewards: rewards.argmax(axis=1)).failure.cause == "optimiser"
 
 
-def _uniform(table):
-    return np.full(np.shape(table), 1 / np.size(table))
+def _in_state_0(omega):
+    return np.eye(np.size(omega))[0].reshape(np.shape(omega))
 
 
 def _stationary(problem):
@@ -129,7 +139,7 @@ def _stationary(problem):
 @pytest.mark.parametrize(
     ("name", "key", "wrong", "words"),
     [
-        ("U-star", "omega", lambda x, p: _uniform(x), "not navigable"),
+        ("U-star", "omega", lambda x, p: _in_state_0(x), "not navigable"),
         ("U-star", "omega", lambda x, p: _stationary(p), "not optimal"),
         ("U-star", "omega", lambda x, p: 2 * np.array(x), "sums to"),
         ("U-star", "omega", lambda x, p: [x], "has shape"),

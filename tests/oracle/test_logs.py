@@ -48,6 +48,12 @@ def test_a_run_of_ours_passes_and_a_part_of_it_does_not(cli, write_json, rule):
     assert (result.exit_code, result.stdout.startswith("Stopped too early")) == (1, True)
 
 
+@pytest.mark.parametrize(("key", "words"), [("stoped", "did you mean 'stopped'"), ("gamma", "not a key of a log")])
+def test_no_key_is_ignored_beside_a_problem_file(key, words):
+    with pytest.raises(pacmdp.InputError, match=words):
+        check_run({"counts": log(5)["counts"], key: 0}, pacmdp.from_json(log(5)))
+
+
 @pytest.mark.parametrize(
     ("document", "words"),
     [

@@ -25,6 +25,7 @@ _COST_OF_A_RESTART: Final = 30
 _COST_OF_A_SEARCH: Final = 10
 _BREAKDOWNS: Final = {"crash": 1, "protocol": 2, "timeout": 3}
 _MOST_BREAKDOWNS: Final = 6
+_GRAVER: Final = 10
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class _Trial:
     def is_lost_accuracy(self) -> bool:
         """On an ill-conditioned case a right formula may also overflow, give up or never converge."""
         return self.fault is not None and self.case.ill_conditioned and self.fault.cause not in ("shape", "protocol")
+
+    @property
+    def error(self) -> float:
+        return self.fault.error if self.fault else 0.0
 
     def failure(self) -> Failure:
         assert self.fault is not None
@@ -146,7 +151,9 @@ class _Auditor:
             diagnosis = diagnose([(t.case, t.actual, t.fault) for t in comparable if t.actual is not None])
             first = self._shrunk(first)
         labels = tuple(trial.case.label for trial in failed)
-        return Finding(name, "fail", len(trials), declined, labels, first.failure(), diagnosis, accuracy)
+        worst = max(failed, key=lambda trial: trial.error)
+        graver = worst.failure() if worst.error > _GRAVER * first.error > 0 else None
+        return Finding(name, "fail", len(trials), declined, labels, first.failure(), diagnosis, accuracy, graver)
 
     def _trials(self, name: str) -> Iterator[_Trial | None]:
         """None for a declined case. The reference is computed only for cases that are answered."""

@@ -111,7 +111,7 @@ def cases(contract: Contract, seed: int, rounds: int = 1) -> Iterator[Case]:
 
 
 def straddles(found: list[Case]) -> Iterator[Case]:
-    """Pairs of cases under 0.4% apart, on either side of the point where a yes-or-no answer turns."""
+    """Pairs of cases within 0.5%, on either side, of the point where a yes-or-no answer turns."""
     return (twin for case in found if not case.ill_conditioned for twin in _straddle(case))
 
 
@@ -135,9 +135,14 @@ def _straddle(case: Case) -> tuple[Case, ...]:
             low, high = (middle, high) if case.decision_at(threshold(middle)) == first else (low, middle)
     except (InputError, AccuracyError):
         return ()
-    sides = {f"{case.label}-below": float(threshold(low)), f"{case.label}-above": float(threshold(high))}
-    twins = (make_case(case.contract, case.recipe, case.document | {key: x}, label) for label, x in sides.items())
-    return tuple(filter(None, twins))
+
+    def nearest_fair(side: str, *indices: int) -> Case | None:
+        """The nearest point may lie too close to the turn; then the next one out serves."""
+        documents = (case.document | {key: float(threshold(index))} for index in indices)
+        twins = (make_case(case.contract, case.recipe, document, f"{case.label}-{side}") for document in documents)
+        return next((twin for twin in twins if twin and twin.reference is not None), None)
+
+    return tuple(filter(None, (nearest_fair("below", low, low - 1), nearest_fair("above", high, high + 1))))
 
 
 @lru_cache(maxsize=4096)

@@ -24,6 +24,8 @@ class Fault:
     cause: Cause
     message: str
     path: Path = ()
+    error: float = 0.0
+    """Of a wrong number, relative to the size of its array."""
 
 
 def judge(case: Case, reply: dict[str, Any], rtol: float | None) -> Fault | None:
@@ -45,7 +47,7 @@ def _first_fault(case: Case, reply: dict[str, Any], tolerance: float) -> Fault |
             actual = _aligned(case.expected, actual)
         faults = list(_faults(case, case.expected, actual, (), tolerance, scale(case, case.expected)))
         if faults:
-            return min(faults, key=lambda fault: ("shape", "nan", "value").index(fault.cause))
+            return min(faults, key=lambda fault: (("shape", "nan", "value").index(fault.cause), -fault.error))
     for key, optimiser in ({"value": terms.judge} if terms.judge else terms.beside).items():
         if key == "value" or reply.get(key) is not None:
             try:
@@ -97,9 +99,9 @@ def _largest(expected: Any) -> float:
 
 
 def _faults(case: Case, expected: Any, actual: Any, path: Path, tolerance: float, size: float) -> Iterator[Fault]:
-    def fault(cause: Cause, wanted: object) -> Fault:
+    def fault(cause: Cause, wanted: object, error: float = 0.0) -> Fault:
         shown = f"a list of {len(actual)}" if isinstance(actual, list) else reprlib.repr(actual)
-        return Fault(cause, f"{place(path)} is {shown}; expected {wanted}", path)
+        return Fault(cause, f"{place(path)} is {shown}; expected {wanted}", path, error)
 
     if isinstance(expected, list):
         if not isinstance(actual, list) or len(actual) != len(expected):
@@ -116,7 +118,8 @@ def _faults(case: Case, expected: Any, actual: Any, path: Path, tolerance: float
         elif got is None:
             yield fault("shape", f"the number {shown}")
         elif not all(wanted[0] - allowed <= end <= wanted[1] + allowed for end in got) and not _is_open(case, path):
-            yield fault("value", shown + (f" ± {allowed:.2g}" if math.isfinite(wanted[0]) else ""))
+            error = abs(sum(got) - sum(wanted)) / 2 / size if size else math.inf
+            yield fault("value", shown + (f" ± {allowed:.2g}" if math.isfinite(wanted[0]) else ""), error)
     elif isinstance(expected, dict):
         if not isinstance(actual, dict) or not expected.keys() <= actual.keys():
             yield fault("shape", "an object with the keys " + ", ".join(expected))

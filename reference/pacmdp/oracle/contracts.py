@@ -158,7 +158,7 @@ _PROJECTION: Final = Terms(
     applies=lambda p: bool(to_floats(p.occupancy).all()),
     rtol=10 * SOLVER_RTOL,
     most_states=3,
-    most_cases=8,
+    most_cases=9,
 )
 
 _TERMS: Final[dict[str, dict[str, Terms]]] = {
@@ -194,7 +194,7 @@ _TERMS: Final[dict[str, dict[str, Terms]]] = {
             (*_TASK, "omega"),
             applies=lambda p: all(map(all, p.omega)) and _has_alternatives(p),
             rtol=10 * SOLVER_RTOL,
-            most_states=3,
+            most_states=4,
             most_cases=6,
         ),
         "T-star": Terms(
@@ -202,8 +202,8 @@ _TERMS: Final[dict[str, dict[str, Terms]]] = {
             applies=lambda p: _communicates(p) and _has_alternatives(p),
             rtol=100 * SOLVER_RTOL,
             beside={"omega": optimisers.characteristic_allocation},
-            most_states=2,
-            most_cases=4,
+            most_states=4,
+            most_cases=5,
         ),
     },
     "episodic": {

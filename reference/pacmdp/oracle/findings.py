@@ -52,13 +52,20 @@ class Finding:
     diagnosis: str | None = None
     accuracy: tuple[Failure, ...] = ()
     """Ill-conditioned cases on which accuracy was lost."""
+    worst: Failure | None = None
+    """The case with the largest error, if the shrunk one understates it tenfold."""
 
     def to_json(self) -> dict[str, Any]:
         counts = {"name": self.name, "status": self.status, "cases": self.cases, "declined": self.declined}
         lost = {"accuracy": [loss.to_json() for loss in self.accuracy]}
         if self.failure is None:
             return counts | lost
-        return counts | self.failure.to_json() | {"diagnosis": self.diagnosis, "failed_cases": self.failed_cases} | lost
+        more = {
+            "diagnosis": self.diagnosis,
+            "failed_cases": self.failed_cases,
+            "worst": self.worst and self.worst.to_json(),
+        }
+        return counts | self.failure.to_json() | more | lost
 
     def __str__(self) -> str:
         counted = f"{len(self.failed_cases)} of " * bool(self.failure) + f"{self.cases} case" + "s" * (self.cases != 1)
@@ -69,6 +76,8 @@ class Finding:
             lines += str(self.failure).splitlines()
             if len(self.failed_cases) <= min(6, self.cases // 3):
                 lines.append(f"Fails on {', '.join(self.failed_cases)}. The first aims at this: {self.failure.aim}.")
+        if self.worst:
+            lines.append(f"Worst on {self.worst.case!r}: {self.worst.message}")
         lines += [
             f"Accuracy lost on {loss.case!r} (condition {loss.condition:.2g}): {loss.message.splitlines()[0]}"
             for loss in self.accuracy

@@ -15,7 +15,8 @@ from pacmdp.numeric.rational import INF, ZERO, Infinity, approximately
 from pacmdp.quantities.table import compute
 
 _RULES: Final = ("printed", "sharp")
-_LOG_KEYS: Final = ("stopped", "steps", "stop")
+_LOG_KEYS: Final = ("counts", "stopped", "steps", "stop")
+_RUN_FORMAT: Final = "pacmdp-run/1"
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,13 @@ def check_run(log: object, problem: Problem | None = None) -> RunCheck:
         raise InputError("stop", f"unknown rule {reprlib.repr(rule)}; {suggestion(str(rule), _RULES)}")
     if problem is None and "gamma" not in log:
         raise InputError("log", "has no gamma; add gamma, epsilon, delta and targets, or give the problem file (--on)")
-    task = problem or from_json({key: part for key, part in log.items() if key not in _LOG_KEYS})
+    if problem is not None and log.get("format") != _RUN_FORMAT:
+        # A misspelt "stopped", or a second gamma, would otherwise be ignored and change the verdict.
+        for key in (key for key in log if key not in _LOG_KEYS):
+            raise InputError(
+                str(key), f"is not a key of a log that has a problem file; {suggestion(str(key), _LOG_KEYS)}"
+            )
+    task = problem or from_json({key: part for key, part in log.items() if key == "counts" or key not in _LOG_KEYS})
     if not isinstance(task, Problem):
         raise InputError("problem", "is episodic; only the first paper has a stopping rule")
     seen = task.replace(counts=log["counts"])

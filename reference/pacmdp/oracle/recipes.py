@@ -64,6 +64,17 @@ def _leaky(dice: Dice, states: int, s: int, a: int) -> list[float]:
     return _row(states, (s ^ 1, 1 / 2), (s, 1 / 2 - _RARE * (s + 1)), (s ^ 2, _RARE * (s + 1)))
 
 
+def _paired(dice: Dice, states: int, s: int, a: int) -> list[float]:
+    """Two pairs of states, so that the hardest reward pays in a whole pair."""
+    leak = dice.pick((1 / 16, 1 / 8))
+    return [leak if s // 2 != j // 2 else 1 / 2 - leak for j in range(states)]
+
+
+def _crowded(dice: Dice, states: int, s: int, a: int) -> list[float]:
+    """Flow piles up in state 0, whose actions are alike, so the surplus may take either."""
+    return [3 / 4, 1 / 4] if (s, a) == (1, 1) else [7 / 8, 1 / 8]
+
+
 def _row(states: int, *masses: tuple[int, float]) -> list[float]:
     return [sum(mass for j, mass in masses if j == k) for k in range(states)]
 
@@ -103,7 +114,7 @@ def _discounted(
     if tokens:
         kernel, weights = _conserving(dice, states, tokens)
     rewards = filled(pairs, lambda s, a: dice.share())
-    policy = [actions - 1 if quirk == "upstream" else dice.below(actions) for _ in range(states)]
+    policy = [actions - 1 if quirk in ("upstream", "last-action") else dice.below(actions) for _ in range(states)]
     if quirk == "ties":
         for s in range(states):
             kernel[s][-1], rewards[s][-1] = kernel[s][0], rewards[s][0]
@@ -128,7 +139,10 @@ def _discounted(
         "epsilon": 1 / 1024 if quirk == "support" else dice.pick((1 / 64, 3 / 64, 1 / 16)),
         "delta": dice.pick((1 / 128, 3 / 64, 1 / 8)),
         "targets": [
-            {"policy": [(a + i) % actions for a in policy], "rewards": _reward_set(dice, kind, states)}
+            {
+                "policy": [(a + i * (quirk != "shared")) % actions for a in policy],
+                "rewards": _reward_set(dice, kind, states),
+            }
             for i, kind in enumerate(sets)
         ],
         "omega": np.reshape(weights, pairs).tolist(),
@@ -219,7 +233,8 @@ RECIPES: Final = {
         _d("reward-free", "The cube [0, 1]^S taken for its one-hot corners", 6, 2, sets=("free",)),
         _d("sparse-free", "The same, where most transitions are impossible", 5, 2, rows=_sparse, sets=("free",)),
         _d("small-free", "A reward-free target is mishandled", 2, 2, sets=("free",)),
-        _d("two-targets", "Only one target is used, or their demands are added", 2, 2, sets=("finite", "finite")),
+        _d("two-targets", "Only one target is used", 2, 2, sets=("finite", "finite")),
+        _d("paired-free", "The cube taken for its corners", 4, 1, rows=_paired, gammas=(7 / 8,), sets=("free",)),
         _d("more-actions", "S and A confused, with A > S", 2, 3),
         _d("more-states", "S and A confused, with S > A; only one reward is used", 4, 2),
         _d("square-3", "Transitions read as [a][s][s']", 3, 3),
@@ -228,15 +243,17 @@ RECIPES: Final = {
         _d("zeros", "0·log 0, and zeros of ω off the policy", 4, 2, rows=_sparse, omega="on-policy"),
         _d("starved", "A state that ω never visits", 3, 2, rows=_sparse, omega="starved", sets=("free",)),
         _d("ties", "Equal actions make an iteration cycle", 3, 3, quirk="ties"),
+        _d("tied-allocations", "One optimal ω is taken for the only one", 2, 2, rows=_crowded, sets=("one", "one")),
         _d("flat-rewards", "A division by a deviation of zero", sets=("flat",)),
         _d("mixed-sets", "One kind of set is assumed for all targets", sets=("one", "free", "finite")),
+        _d("shared-pairs", "Demands on one pair are added", sets=("free", "finite", "free"), quirk="shared"),
         _d("polytope", "The bounds [0, 1], or one sign of ρ, are forgotten", sets=("polytope",)),
         _d("ball", "The ball is not cut to [0, 1]^S", sets=("ball-2",)),
         _d("other-norms", "Every ball is taken for Euclidean", sets=("ball-1", "ball-inf")),
         _d("lost-support", "M ≪ M′ is not checked off the policy", sets=("free",), quirk="support"),
         _d("periodic", "Power iteration never settles; periods are ignored", 4, 2, rows=_cycle),
         _d("odd-cycle", "Aperiodicity is read from self-loops", 3, 2, rows=_cycle, sets=("free",)),
-        _d("reducible", "One closed class is assumed", 5, 2, rows=_split),
+        _d("reducible", "One closed class is assumed", 5, 2, rows=_split, quirk="last-action"),
         _d("one-way", "Reachability is checked in one direction", 3, 2, rows=_one_way),
         _d("balanced", "Flow conservation is transposed", 3, 2, tokens=(16, 16, 16, 8, 4, 4)),
         _d("balanced-square", "Flow conservation mixes up the actions", 3, 3, tokens=(64, 32, 8, 8, 4, 4, 4, 2, 2)),
@@ -268,6 +285,7 @@ RECIPES: Final = {
         _e("few-counts", "Unvisited pairs; the cap on the penalty; the floor on Q̂", 2, 2, 3, visits=(0, 1, 3, 20)),
         _e("huge-counts", "Counts overflow 32 bits; a variance cancels", 2, 2, 3, visits=(2**39, 2**42)),
         _e("some-counts", "A wrong radius, where it binds", 2, 1, 2, visits=(600, 1200)),
+        _e("zero-counts", "Pseudo-counts widen a binding radius", 2, 1, 2, support=1, visits=(150, 300)),
         _e("ladder", "Only some actions lead on", 4, 2, 4, quirk="ladder"),
         _e("one-stage", "Stages are off by one", 3, 2, 1),
         _e("one-state", "An axis of length 1 is squeezed away", 1, 3, 2),
@@ -277,6 +295,7 @@ RECIPES: Final = {
         _e("ties", "Only one of several best actions is accepted", 2, 3, 2, quirk="ties"),
         _e("true-measure", "A valid occupancy is refused", 2, 2, 2, quirk="measure"),
         _e("near-measure", "Pseudo-counts move the confidence set", 2, 2, 2, visits=(30, 60), quirk="measure"),
+        _e("rough-measure", "Pseudo-counts, where they outweigh the data", 2, 2, 2, visits=(3, 7), quirk="measure"),
         _e("sure-measure", "Counts overflow 32 bits", 2, 2, 2, visits=(2**39,), quirk="measure"),
         _e("sparse-measure", "0·log 0, and rows without mass", 3, 2, 2, support=2, choices=1, quirk="measure"),
         _e("wrong-start", "The start law is ignored, or wrongly imposed", 2, 2, 2, quirk="measure-start"),
