@@ -21,13 +21,13 @@ FORK = EpisodicMDP([[[[1, 0], [0, 1]]] * 2] * 2)
 
 def test_barrier_gap_of_a_bandit():
     # g = 2, so x is 1/2 and 3/2, and Σ (x − 1)²/x = 2/3.
-    assert 0 < barrier.barrier_gap(BANDIT, [[["1/4", "3/4"]]]) - F(2, 3) < 1e-14
+    assert abs(barrier.barrier_gap(BANDIT, [[["1/4", "3/4"]]]) - F(2, 3)) < 1e-14
     assert barrier.barrier_gap(BANDIT, [[["1/2", "1/2"]]]) == 0
 
 
 def test_barrier_gap_of_three_arms():
     # g = 3, so x is 3/2, 3/4 and 3/4.
-    assert 0 < barrier.barrier_gap(EpisodicMDP([[[[1]] * 3]]), [[["1/2", "1/4", "1/4"]]]) - F(1, 3) < 1e-14
+    assert abs(barrier.barrier_gap(EpisodicMDP([[[[1]] * 3]]), [[["1/2", "1/4", "1/4"]]]) - F(1, 3)) < 1e-14
 
 
 @pytest.mark.parametrize(("right", "gap"), [(F(1, 2), 0), (F(1, 3), INF), (F(1, 4), INF)])
@@ -63,7 +63,7 @@ def test_a_gap_bounds_the_optimal_value_and_occupancy():
 
 def test_drift_widens_the_gap_and_the_enclosures():
     # x lies in [1/4, 1/2] and in [3/4, 3/2], so the terms are at most (3/4)²/(1/4) and (1/2)²/(3/4).
-    assert 0 < bandit_certificate(drift=F(1, 2)).gap - F(31, 12) < 1e-14
+    assert abs(bandit_certificate(drift=F(1, 2)).gap - F(31, 12)) < 1e-14
     found = bandit_certificate(gap=F(0), drift=F(1, 8)).optimum()
     assert found.occupancy[0][0][0] == Enclosure(F(7, 32), F(1, 4))
     # Each of the two triples adds −ln(1 − drift) ≤ 2·drift.

@@ -44,10 +44,11 @@ def test_suprema_against_every_corner_in_floats(seed, finite):
     assert list(map(float, exact.max_deviation(mdp, target))) == pytest.approx(norms)
 
 
-def test_the_two_parts_of_the_deviation_operator():
-    # Both states lead to state 1, so V(0) − V(1) = r(0) − r(1).
-    mdp = MDP([[[0, 1]]] * 2, HALF)
-    assert exact.gamma_plus(mdp, [0, 0]) == exact.gamma_minus(mdp, [0, 0]) == ((1, 0), (1, 0))
+@pytest.mark.parametrize("size", [2, 110])  # at the larger size, flint's inverse has numerators as small as 1
+def test_the_two_parts_of_the_deviation_operator(size):
+    # Every state leads to state 0, so ρ(s, j) = r(j) − r(0).
+    mdp, policy, row = MDP([[{0: 1}]] * size, HALF), [0] * size, (0,) + (1,) * (size - 1)
+    assert exact.gamma_plus(mdp, policy) == exact.gamma_minus(mdp, policy) == (row,) * size
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,8 @@ def between(lower, upper):
 
 def test_table_1_is_as_printed():
     free, agnostic = A * S**2 / EPSILON**2, A * S / EPSILON**2
-    assert [(row.leading, row.lower_order, row.lower_bound, row.inhomogeneous) for row in TABLE_1] == [
+    columns = "leading", "lower_order", "lower_bound"
+    assert [(*map(row.terms.get, columns), row.inhomogeneous) for row in TABLE_1] == [
         (H**5 * free, H**7 * A * S**4 / EPSILON, H**2 * free, False),
         (H**4 * free, None, None, None),
         (H**3 * free, None, None, None),
