@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from pacmdp import certified
+from pacmdp.agents.exploration import explore
 from pacmdp.errors import InputError
 from pacmdp.experiments import reproduce
 from pacmdp.experiments.grid import Run
-from pacmdp.experiments.papers import calculated, protocol
+from pacmdp.experiments.papers import calculated, exploration, protocol
 from pacmdp.experiments.papers.figure import Scale
 from pacmdp.experiments.papers.reproduction import FIGURES
 from pacmdp.model.environments import riverswim
@@ -86,6 +87,27 @@ def test_the_second_papers_figure(tmp_path):
     # Uniform play is alive at stage h with chance 2^−h, so staying alive alone scores 2 + 4 + ... + 2^12.
     assert [float(row["mean"]) >= 2**13 - 2 for row in rows(curves) if cell.items() <= row.items()] == [True, True]
     assert picture.exists()
+
+
+@pytest.mark.parametrize("name", exploration.problems())
+def test_shuffling_keeps_a_problem_but_for_the_numbers_of_its_actions(name):
+    problem = exploration.problems()[name]
+    shuffled = exploration.Shuffled(problem)(3)
+
+    def choices(problem, h, s):
+        return list(zip(problem.transitions[h].dense[s], problem.rewards[h][s], strict=True))
+
+    places = [(h, s) for h, s, a in problem.sizes.indices() if not a]
+    assert all(sorted(choices(shuffled, *at)) == sorted(choices(problem, *at)) for at in places)
+    assert any(choices(shuffled, *at) != choices(problem, *at) for at in places)
+
+
+def test_a_tie_break_does_not_open_the_shuffled_lock():
+    lock = exploration.problems()["Survival lock"]
+    plain, shuffled = (
+        explore(problem, episodes=10, samples=10, agent="uniform") for problem in (lock, exploration.Shuffled(lock)(0))
+    )
+    assert (plain.gap, shuffled.gap > 1) == (0, True)
 
 
 def test_figure_5_has_both_panels(monkeypatch, tmp_path):

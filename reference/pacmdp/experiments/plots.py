@@ -87,6 +87,7 @@ def _draw(axis: "Axes", panel: Panel, labels: Sequence[str]) -> None:
         axis.set_yscale("log")
     if panel.log_x:
         axis.set_xscale("log")
+        axis.tick_params(axis="x", which="minor", labelbottom=False)  # they overlap on a short axis
     else:
         axis.ticklabel_format(axis="x", scilimits=(0, 4))
     axis.set_title(panel.title, fontsize=10, parse_math=False)

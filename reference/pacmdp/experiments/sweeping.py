@@ -1,7 +1,6 @@
 """Run whatever a sweep's folder lacks."""
 
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
 from typing import TypeAlias
 
 from pacmdp.experiments import plots, tables
@@ -49,8 +48,12 @@ def complete(
 
     Nothing is written until every setting has been accepted and the cluster has answered.
     """
-    queues = [[(position, run) for run in store.missing()] for position, store in enumerate(stores)]
-    pending = [key for turn in zip_longest(*queues) for key in turn if key is not None]
+    queues = [store.missing() for store in stores]
+    # Each sweep is spread evenly over the whole, so that the pace so far tells the time left.
+    spread = sorted(
+        (i / len(runs), position, run) for position, runs in enumerate(queues) for i, run in enumerate(runs)
+    )
+    pending = [(position, run) for _, position, run in spread]
     with Workers(jobs, cluster, len(pending)) as workers:
         for folder in ([parent] if parent else []) + list(stores):
             folder.claim()

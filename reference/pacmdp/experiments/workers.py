@@ -2,23 +2,19 @@
 
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any, Final, TypeVar
+from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from importlib.util import find_spec
+from typing import Any, TypeVar
 
-from joblib import Parallel, ParallelBackendBase, cpu_count, delayed
+from joblib import Parallel, cpu_count, delayed
 
 from pacmdp.errors import InputError, PacmdpError
 from pacmdp.model import arrays
 
-if TYPE_CHECKING:
-    from distributed import Client
-
 Key = TypeVar("Key")
 Value = TypeVar("Value")
-_CONNECTION_SECONDS: Final = 10
-_QUEUED: Final = 2000
-"""The runs that a cluster holds at one time."""
 
 
 class WorkersLostError(PacmdpError):
@@ -28,25 +24,44 @@ class WorkersLostError(PacmdpError):
 class Workers(ExitStack):
     """At most `jobs` local processes for `calls` calls, or else a cluster. Leaving it abandons unfinished calls."""
 
-    def __init__(self, jobs: int | None, cluster: str | None, calls: int) -> None:
+    def __init__(self, jobs: int | None, address: str | None, calls: int) -> None:
         super().__init__()
-        if jobs is not None and cluster is not None:
+        if jobs is not None and address is not None:
             raise InputError("jobs", "counts local processes; leave it out when using a cluster")
         processes = cpu_count() if jobs is None else arrays.whole(arrays.positive(jobs, "jobs"), "jobs")
-        self._options: dict[str, Any] = {"n_jobs": min(processes, calls)}
-        self._losses: tuple[type[BaseException], ...] = (BrokenExecutor, CancelledError)
-        if cluster is not None and calls:
-            client = self.enter_context(_connect(cluster))
-            self._options = {"backend": _Cluster(client), "n_jobs": -1, "pre_dispatch": _QUEUED}
-            self._losses += _cluster_losses()
+        self._run: Callable[[Iterable[Any]], Iterator[Any]] = partial(self._locally, min(processes, calls))
+        self._losses: tuple[type[BaseException], ...] = (BrokenExecutor,)
+        if address is not None and calls:
+            self._join(address)
 
     def finished(self, calls: Iterable[tuple[Key, Callable[[], Value]]]) -> Iterator[tuple[Key, Value]]:
         """Each call's key and value, as soon as it is known. Values come back here, so no disk need be shared."""
-        parallel = Parallel(return_as="generator_unordered", batch_size=1, **self._options)
+        with self._reporting_losses():
+            yield from self._run(partial(_keyed, key, call) for key, call in calls)
+
+    def _locally(self, processes: int, calls: Iterable[Callable[[], Value]]) -> Iterator[Value]:
+        parallel = Parallel(processes, return_as="generator_unordered", batch_size=1)
+        results = parallel(delayed(call)() for call in calls)
+        self.callback(_abandon, results)
+        return iter(results.__next__, None)  # wrapped, so that only `_abandon` closes it
+
+    def _join(self, address: str) -> None:
+        if find_spec("distributed") is None:
+            raise InputError("cluster", "needs Dask: install pacmdp[dask]")
+        from pacmdp.experiments import cluster
+
+        self._losses = cluster.LOSSES
+        with ExitStack() as unless_accepted, self._reporting_losses():
+            client = cluster.connect(address)
+            unless_accepted.callback(client.close)
+            cluster.check_releases(client)
+            self.push(unless_accepted.pop_all())
+        self._run = partial(cluster.finished, client)
+
+    @contextmanager
+    def _reporting_losses(self) -> Iterator[None]:
         try:
-            results = parallel(delayed(_keyed)(key, call) for key, call in calls)
-            self.callback(_abandon, results)
-            yield from iter(results.__next__, None)  # wrapped, so that only `_abandon` closes it
+            yield
         except self._losses as error:
             cause = f"the workers were lost ({type(error).__name__})"
             raise WorkersLostError(f"{cause}; finished runs are kept, and the same command resumes") from error
@@ -59,42 +74,3 @@ def _abandon(results: Generator[object, None, None]) -> None:
 
 def _keyed(key: Key, call: Callable[[], Value]) -> tuple[Key, Value]:
     return key, call()
-
-
-def _connect(address: str) -> "Client":
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("cluster", "needs Dask: install pacmdp[dask]") from None
-    try:
-        return Client(address, timeout=_CONNECTION_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError("cluster", f"cannot reach a Dask scheduler at {address!r}: {error}") from None
-
-
-def _cluster_losses() -> tuple[type[BaseException], ...]:
-    from distributed import KilledWorker
-    from distributed.client import ClosedClientError
-
-    return KilledWorker, ClosedClientError
-
-
-class _Cluster(ParallelBackendBase):  # type: ignore[misc]
-    """joblib's own Dask backend never reports a task that Dask gives up on, and skips a cluster of one core."""
-
-    supports_retrieve_callback = True
-
-    def __init__(self, client: "Client") -> None:
-        super().__init__(nesting_level=0)
-        self._client = client
-
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        return 2  # any number above 1, which would mean this process
-
-    def submit(self, func: Callable[[], object], callback: Callable[[Any], None]) -> Any:
-        future = self._client.submit(func, pure=False)
-        future.add_done_callback(callback)
-        return future
-
-    def retrieve_result_callback(self, future: Any) -> Any:
-        return future.result()

@@ -10,7 +10,9 @@ from pacmdp.cli.sweep_views import Cluster, FirstSeed, Jobs, run_progress
 def command(
     figures: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[FIGURE]...", help="2, 3, 4, 5, 10, 11, 12, fair or rfe. All by default."),
+        typer.Argument(
+            metavar="[FIGURE]...", help="2 to 5, 10 to 12, fair, fair-small, fair-large, rfe. All by default."
+        ),
     ] = None,
     output: Annotated[
         Path | None,

@@ -1,8 +1,8 @@
 """Curves for the second paper, which has no experiments of its own."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Final
+from dataclasses import dataclass, replace
+from typing import Any, Final
 
 import numpy as np
 
@@ -20,6 +20,29 @@ _MOST_SEEDS: Final = 10
 _STEPS_PER_EPISODE: Final = 10
 
 
+@dataclass(frozen=True)
+class Shuffled:
+    """For each seed, the problem with its actions renumbered in every stage and state.
+
+    Planners break ties towards action 0, which would otherwise open the survival lock without any data.
+    """
+
+    problem: EpisodicProblem
+
+    def __call__(self, seed: int) -> EpisodicProblem:
+        problem, sizes = self.problem, self.problem.sizes
+        numbers = np.broadcast_to(np.arange(sizes.actions), sizes.shape)
+        # A stream of its own, since the agent draws from `seed`.
+        order = np.random.default_rng([seed, 1]).permuted(numbers, axis=2).tolist()
+        return problem.replace(
+            transitions=sizes.tabulate(lambda h, s, a: problem.transitions[h].dense[s][order[h][s][a]]),
+            rewards=sizes.tabulate(lambda h, s, a: problem.rewards[h][s][order[h][s][a]]),
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return {"shuffled": self.problem.to_json()}
+
+
 def problems() -> dict[str, EpisodicProblem]:
     hard = LowerBoundInstance(leaves=2, actions=3, horizon=5, exit_stage=1, leaf=1)
     named = {
@@ -35,7 +58,8 @@ def recipe(scale: Scale) -> Recipe:
     """Coverage against T; then the true gap, and the bound that the data certify, against all 2T episodes."""
     by_name = problems()
     episodes = max(1, scale.steps // _STEPS_PER_EPISODE)
-    grid = Grid(by_name, list(_AGENTS), seeds=scale.seeds[:_MOST_SEEDS], steps=episodes)
+    families = {name: Shuffled(problem) for name, problem in by_name.items()}
+    grid = Grid(families, list(_AGENTS), seeds=scale.seeds[:_MOST_SEEDS], steps=episodes)
 
     def content(sweeps: Mapping[str, Results]) -> Content:
         results = sweeps["rfe"]

@@ -26,6 +26,8 @@ FIGURES: Final[dict[str, Callable[[Scale], Recipe]]] = {
     "11": lambda scale: evaluation.published("reward-free", protocol.SIZES, scale),
     "12": lambda scale: evaluation.published("single-policy", protocol.SIZES, scale),
     "fair": lambda scale: evaluation.fair("medium", scale),
+    "fair-small": lambda scale: evaluation.fair("small", scale),
+    "fair-large": lambda scale: evaluation.fair("large", scale),
     "rfe": exploration.recipe,
 }
 
