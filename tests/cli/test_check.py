@@ -54,7 +54,7 @@ def test_a_saved_result_is_proved_for_its_own_problem_only(cli, write_json, tmp_
 def test_zero_infinite_and_wide_results_check_too(name, problem, options):
     result = saved(name, problem, **options)
     assert check_result(problem, result).valid
-    assert not check_result(problem, result | {"value": "17"}).valid
+    assert not check_result(problem, result | {"value": "17"})
 
 
 def _raise_the_level(result):

@@ -1,4 +1,5 @@
 import json
+import signal
 
 import pytest
 
@@ -27,7 +28,7 @@ def test_a_cut_run_says_so_and_resumes(cli, write_json, tmp_path):
     assert "the saved run has sf-nr" in cli("evaluate", file, "--resume", saved, "--agent", "mr-nas").stderr
     second = cli("evaluate", file, "--resume", saved, "-o", saved, "--force")
     assert "sf-nr (sound) stopped by the sharp rule" in second.stdout
-    assert json.loads(saved.read_text()) == evaluate(RIVER, agent="sf-nr").to_json()
+    assert json.loads(saved.read_text()) == evaluate(RIVER, agent="sf-nr", blocks=False).to_json()
 
 
 def test_progress_goes_to_standard_error(cli, write_json, monkeypatch):
@@ -52,7 +53,7 @@ def test_estimate_gives_a_run_its_own_bound(cli, write_json):
         ("evaluate", RIVER.replace(delta=None), [], "delta: is missing"),
         ("evaluate", RIVER, ["--max-steps", "many"], "--max-steps"),
         ("evaluate", RIVER, ["--resume", "no-such-run.json"], "No such file"),
-        ("evaluate", {"kind": "episodic"}, [], "takes a discounted problem"),
+        ("evaluate", {"kind": "episodic"}, [], "take discounted problems"),
         ("estimate", RIVER, [], "counts: is missing"),
     ],
 )
@@ -60,3 +61,18 @@ def test_bad_input(cli, write_json, command, document, options, message):
     done = cli(command, write_json(document), *options)
     assert (done.exit_code, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_sent_twice_still_saves_the_run(cli, write_json, tmp_path, monkeypatch, ending):
+    def send_twice(agent):
+        signal.raise_signal(ending)
+        signal.raise_signal(ending)
+
+    monkeypatch.setattr("pacmdp.cli.evaluation_views.progress_printer", lambda: send_twice)
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    try:
+        assert cli("evaluate", write_json(RIVER), "-o", tmp_path / "run.json").exit_code == 0
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert json.loads((tmp_path / "run.json").read_text())["ended_by"] == "interrupted"

@@ -83,7 +83,7 @@ def test_files_as_editors_save_them(encoding, tmp_path):
         ("0.9", "1e-999999999", "gamma: .* exponent"),
         ("0.9", '0.9, "gamma": 0.5', "'gamma': appears twice"),
         ("0.9", "[" * 100_000, "nested too deeply"),
-        ("pacmdp/1", "pacmdp/2", "this release reads"),
+        ("pacmdp/1", "pacmdp/2", "a problem file has 'pacmdp/1'"),
         ('"discounted"', '"episodc"', "did you mean 'episodic'"),
         ('"start_state"', '"start"', 'need "kind": "episodic"'),
     ],

@@ -26,6 +26,9 @@ class Verdict(NamedTuple):
     def valid(self) -> bool:
         return self.reason is None
 
+    def __bool__(self) -> bool:
+        return self.valid
+
 
 def check_result(problem: Problem, result: object) -> Verdict:
     """Whether the evidence in `result`, the parsed JSON of an exact `compute`, proves its value for this problem."""

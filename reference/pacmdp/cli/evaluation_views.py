@@ -1,7 +1,9 @@
 """Estimates and runs on a terminal."""
 
+import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from decimal import ROUND_CEILING, Context, Decimal
 from time import monotonic
 from typing import Final
@@ -11,7 +13,6 @@ import typer
 from pacmdp.agents.evaluation.agent import Agent
 from pacmdp.agents.evaluation.estimates import Guarantee
 from pacmdp.agents.evaluation.results import Evaluation
-from pacmdp.errors import InputError
 from pacmdp.model.files.problems import load
 from pacmdp.model.problem import Problem
 from pacmdp.model.rewards import FiniteRewards
@@ -23,10 +24,7 @@ _MOST_COLUMNS: Final = 10
 
 
 def load_discounted(file: str) -> Problem:
-    problem = load(file)
-    if not isinstance(problem, Problem):
-        raise InputError("kind", "this command takes a discounted problem; `pacmdp explore` takes episodic ones")
-    return problem
+    return Problem.expected(load(file))
 
 
 def progress_printer() -> Callable[[Agent], None]:
@@ -43,6 +41,19 @@ def progress_printer() -> Callable[[Agent], None]:
             due = now + max(0.25 if on_terminal else 5.0, 20 * (monotonic() - now))
 
     return report
+
+
+@contextmanager
+def endings_as_ctrl_c() -> Iterator[None]:
+    """A scheduler's SIGTERM or a closed terminal then ends a run with its result. `nohup` keeps its effect."""
+    endings = [n for n in signal.Signals if n.name in ("SIGTERM", "SIGHUP") and signal.getsignal(n) is signal.SIG_DFL]
+    for number in endings:
+        signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        yield
+    finally:
+        for number in endings:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def clear_progress() -> None:

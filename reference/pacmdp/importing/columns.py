@@ -79,6 +79,8 @@ def _distinct(
             if position < len(cells) and _is_data(cells[position]):
                 title = header[position].strip()
                 hint = f"{suggestion(_plain(title), _SPELLINGS)} Rename it, or leave it out (--ignore {title!r})"
+                if "cost" in _plain(title):
+                    hint = "a cost is a negative reward, so negate it and name the column 'reward'"
                 raise InputError(place, f"unknown column {title!r}; {hint}")
         if seen := rows.get(row := pick(cells)):
             seen[1] += 1

@@ -17,13 +17,16 @@ Value = TypeVar("Value")
 class Field(Generic[Value]):
     """An attribute that raises `MissingFieldError` when it was not given. A given value shadows it."""
 
+    def __init__(self, hint: str = "") -> None:
+        self.hint = hint and f"; {hint}"
+
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
     def __get__(self, instance: object, owner: type) -> Value:
         if instance is None:
             raise AttributeError(self.name)
-        raise MissingFieldError(self.name, "is missing from the problem, and this computation needs it")
+        raise MissingFieldError(self.name, f"is missing from the problem, and this computation needs it{self.hint}")
 
 
 class Fields(Immutable):
@@ -35,6 +38,16 @@ class Fields(Immutable):
     action_names: Names
     _given: dict[str, Any]
     _shape: tuple[int, int] | None
+
+    @classmethod
+    def expected(cls, problem: object) -> Self:
+        """`problem`, if it is of this kind."""
+        if isinstance(problem, cls):
+            return problem
+        if isinstance(problem, Fields):
+            cause = "`evaluate` and `estimate` take discounted problems, and `explore` episodic ones"
+            raise InputError("kind", f'is "{problem.kind}", not "{cls.kind}"; {cause}')
+        raise InputError("problem", f"expected a problem, such as pacmdp.load(path), got {type(problem).__name__}")
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -55,12 +55,12 @@ class Problem(Fields):
     """
 
     kind = "discounted"
-    transitions = Field[Kernel]()
+    transitions = Field[Kernel]("`estimate` is for a log of counts alone")
     gamma = Field[Fraction]()
     epsilon = Field[Fraction]()
     delta = Field[Fraction]()
-    targets = Field[tuple[Target, ...]]()
-    omega = Field[Matrix]()
+    targets = Field[tuple[Target, ...]]("`pacmdp import` makes one with --policy")
+    omega = Field[Matrix]("add an allocation as [s][a], summing to 1")
     counts = Field[Counts]()
     rewards = Field[Matrix]()
     alternative = Field[Kernel]()

@@ -95,7 +95,7 @@ def find(name: str, kind: str) -> Quantity:
     if any(name == known for _, known in table()):
         raise InputError("quantity", f"{name!r} is not defined for {kind} problems")
     known = [known for its_kind, known in table() if its_kind == kind]
-    raise InputError("quantity", f"unknown name {name!r}; {suggestion(name, known)}")
+    raise InputError("quantity", f"unknown name {name!r}; {suggestion(name.replace('*', '-star'), known)}")
 
 
 def compute(
@@ -108,9 +108,7 @@ def compute(
     time_limit: float | None = None,
 ) -> Answer:
     """Evaluate a named quantity. `backend` is "exact" (rationals and enclosures) or "float"."""
-    if not isinstance(problem, Fields):
-        raise InputError("problem", f"expected a problem, such as pacmdp.load(path), got {type(problem).__name__}")
-    quantity = find(name, problem.kind)
+    quantity = find(name, Fields.expected(problem).kind)
     if backend not in ("exact", "float"):
         raise InputError("backend", f'expected "exact" or "float", got {backend!r}')
     if not 1 <= arrays.whole(digits, "digits") <= MAX_REQUESTED_DIGITS:

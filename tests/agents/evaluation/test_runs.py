@@ -1,6 +1,7 @@
 """Whole runs: when they stop, what they claim, and how they go on."""
 
 import json
+import pickle
 import signal
 from fractions import Fraction
 from pathlib import Path
@@ -210,7 +211,7 @@ def test_stepwise_runs_do_not_depend_on_chunks_or_saving(agent, replan_every, tm
         chunked.advance(350)
     assert np.array_equal(chunked.agent.counts, whole.counts)
     evaluate(RIVER, max_steps=1234, **options).save(tmp_path / "run.json")
-    assert resume(RIVER, tmp_path / "run.json", max_steps=7000, blocks=False).to_json() == whole.to_json()
+    assert resume(RIVER, tmp_path / "run.json", max_steps=7000).to_json() == whole.to_json()
 
 
 def test_resuming_may_change_epsilon_and_the_rule():
@@ -265,3 +266,17 @@ def test_damaged_saved_runs_are_refused(change, message):
 def test_what_the_guarantee_fixes_cannot_change(change):
     with pytest.raises(InputError, match="another problem"):
         resume(RIVER.replace(**change), evaluate(RIVER, max_steps=10))
+
+
+@pytest.mark.parametrize("agent", ["mr-nas", "influence", "noisy-uniform", "sf-nr", "gvf-explorer"])
+def test_a_pickled_agent_goes_on_as_the_original_does(agent):
+    run = Simulation(RIVER, agent=agent, blocks=False)
+    run.advance(300)
+    twin = pickle.loads(pickle.dumps(run))
+    run.advance(3000), twin.advance(3000)
+    assert np.array_equal(twin.agent.counts, run.agent.counts)
+
+
+def test_a_path_is_not_a_problem():
+    with pytest.raises(InputError, match=r"pacmdp\.load"):
+        evaluate("river.json")

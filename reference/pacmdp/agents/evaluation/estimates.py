@@ -79,7 +79,7 @@ def estimate(problem: Problem) -> Estimate:
     Any policy may have gathered them, and may have stopped at any time, provided that no transition was left
     out for its outcome, and that the targets and δ were chosen without looking at the data.
     """
-    counts, estimator = checked_counts(problem.counts), Estimator(Tasks(problem), problem.delta)
+    counts, estimator = checked_counts(Problem.expected(problem).counts), Estimator(Tasks(problem), problem.delta)
     guarantee = estimator.guarantee(counts, None)
     if problem.has("epsilon") and guarantee.error_bound <= problem.epsilon:
         guarantee = replace(guarantee, epsilon=problem.epsilon)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -23,16 +24,16 @@ def sound_sampler(demands: Demands) -> Sampler:
     Every pair is given at least the mean demand over √t. An optimum may leave pairs empty, or split the states
     into classes that never meet, and then only the forcing policy would move the agent on.
     """
+    return Sampler(partial(_plan, demands))
 
-    def plan(evidence: Evidence) -> Floats:
-        if not (evidence.visits.all() and communicates(evidence.counts)):
-            return _discover(evidence, demands)
-        model = frequencies(evidence.counts, 0.0)
-        needs = demands(evidence, model)
-        floor = needs.sum() / (needs.size * math.sqrt(evidence.steps))
-        return allocate(model, np.maximum(needs, floor), evidence.basis)
 
-    return Sampler(plan)
+def _plan(demands: Demands, evidence: Evidence) -> Floats:
+    if not (evidence.visits.all() and communicates(evidence.counts)):
+        return _discover(evidence, demands)
+    model = frequencies(evidence.counts, 0.0)
+    needs = demands(evidence, model)
+    floor = needs.sum() / (needs.size * math.sqrt(evidence.steps))
+    return allocate(model, np.maximum(needs, floor), evidence.basis)
 
 
 def allocate(model: Floats, needs: Floats, basis: Integers) -> Floats:

@@ -55,6 +55,7 @@ class Evaluation:
     guarantee: Guarantee
     settings: Settings
     seed: int
+    blocks: bool
     blocked_steps: int
     """How many of the steps were drawn in blocks, each under a frozen policy."""
     values: tuple[Floats, ...] = field(repr=False)
@@ -76,8 +77,8 @@ class Evaluation:
         )
         ending: Ending = "rule" if clock.stopped else "interrupted" if interrupted else "max-steps"
         return cls(
-            clock.steps, clock.stopped, ending, agent.guarantee(), agent.settings, run.seed, run.blocked_steps,
-            agent.values(), agent.counts, run.problem, checkpoint,
+            clock.steps, clock.stopped, ending, agent.guarantee(), agent.settings, run.seed, run.blocks,
+            run.blocked_steps, agent.values(), agent.counts, run.problem, checkpoint,
         )  # fmt: skip
 
     @property
@@ -86,16 +87,9 @@ class Evaluation:
 
     def to_json(self) -> dict[str, Any]:
         outcome = (
-            "steps",
-            "stopped",
-            "ended_by",
-            "guarantee",
-            "values",
-            "in_reward_range",
-            "counts",
-            "seed",
+            "steps", "stopped", "ended_by", "guarantee", "values", "in_reward_range", "counts", "seed", "blocks",
             "blocked_steps",
-        )
+        )  # fmt: skip
         return (
             {"format": FORMAT}
             | {name: to_json(getattr(self, name)) for name in outcome}
@@ -119,6 +113,7 @@ class _SavedRun(BaseModel):
     replan_every: int | None
     seed: NonNegativeInt
     stopped: bool
+    blocks: bool = True
     blocked_steps: NonNegativeInt
     counts: Any
     checkpoint: Checkpoint
@@ -127,10 +122,10 @@ class _SavedRun(BaseModel):
 _TABLES: Final = ("plan", "plan_weight", "successors", "preferences", "levels")
 
 
-def restore(problem: Problem, document: object, stop: str | None = None, blocks: bool = True) -> Simulation:
-    """The simulation that a saved run describes, with another stopping rule if `stop` is given."""
+def restore(problem: Problem, document: object, stop: str | None = None, blocks: bool | None = None) -> Simulation:
+    """The simulation that a saved run describes, with `stop` and `blocks` changed if they are given."""
     saved = _parse(document)
-    if saved.problem_digest != _digest(problem):
+    if saved.problem_digest != _digest(Problem.expected(problem)):
         raise InputError(
             "saved run", "belongs to another problem; the transitions, gamma, delta and targets must be the same"
         )
@@ -141,7 +136,7 @@ def restore(problem: Problem, document: object, stop: str | None = None, blocks:
         stop=stop or saved.stop,
         replan_every=saved.replan_every,
         seed=saved.seed,
-        blocks=blocks,
+        blocks=saved.blocks if blocks is None else blocks,
     )
     agent, memory, point = run.agent, run.agent.memory, saved.checkpoint
     memory.counts[:] = checked_counts(arrays.counts(saved.counts, "saved run: counts", *problem.shape))

@@ -1,9 +1,11 @@
 """A whole run, until its rule fires, its budget is spent, or the user interrupts it."""
 
+import math
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from time import monotonic
 from typing import Any, TypeAlias
 
 from pacmdp.agents.evaluation.agent import Agent
@@ -46,7 +48,7 @@ def resume(
     *,
     stop: str | None = None,
     max_steps: int | None = None,
-    blocks: bool = True,
+    blocks: bool | None = None,
     progress: Progress | None = None,
 ) -> Evaluation:
     """Go on with a run, given as its result or its file. `max_steps` includes the steps already taken.
@@ -61,7 +63,7 @@ def resume(
 
 def finish(run: Simulation, max_steps: int | None, progress: Progress | None) -> Evaluation:
     if max_steps is None and run.agent.settings.stop == "never":
-        raise InputError("max_steps", "is needed when stop is 'never'")
+        raise InputError("max_steps", "is needed when stop is 'never', on resuming too")
     end = MOST_STEPS if max_steps is None else min(arrays.whole(max_steps, "max_steps"), MOST_STEPS)
     clock = run.agent.clock
     with _deferred_interrupt() as interrupted:
@@ -74,16 +76,19 @@ def finish(run: Simulation, max_steps: int | None, progress: Progress | None) ->
 
 @contextmanager
 def _deferred_interrupt() -> Iterator[threading.Event]:
-    """The first Ctrl-C sets the event, so that no stretch is left half counted. A second one acts as usual."""
-    interrupted = threading.Event()
+    """Ctrl-C sets the event, so that no stretch is left half counted. Another, a second later, acts as usual."""
+    interrupted, first = threading.Event(), math.inf
     usual = signal.default_int_handler
     if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is not usual:
         yield interrupted
         return
 
     def defer(number: int, frame: object) -> None:
+        nonlocal first
+        first = min(first, monotonic())
+        if monotonic() > first + 1:  # `timeout` and job schedulers send each signal twice
+            raise KeyboardInterrupt
         interrupted.set()
-        signal.signal(signal.SIGINT, usual)
 
     signal.signal(signal.SIGINT, defer)
     try:

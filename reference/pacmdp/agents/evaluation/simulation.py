@@ -34,7 +34,7 @@ class Simulation:
         seed: int = 0,
         blocks: bool = True,
     ) -> None:
-        self.problem, self._transitions = problem, problem.transitions.floats
+        self.problem, self._transitions = problem, Problem.expected(problem).transitions.floats
         if stop != "never":
             _require_communicating(problem)
         self.agent = Agent(

@@ -178,10 +178,8 @@ def schedule_for(
     known_start: bool = False,
 ) -> Schedule:
     """What `explore` would do. A problem with no `setting` is reward-free."""
-    if not isinstance(problem, EpisodicProblem):
-        raise InputError("kind", 'exploration needs an episodic problem ("kind": "episodic")')
     return schedule(
-        problem.mdp.sizes,
+        EpisodicProblem.expected(problem).mdp.sizes,
         delta=problem.delta,
         epsilon=problem.epsilon if problem.has("epsilon") else None,
         episodes=episodes,

@@ -72,7 +72,7 @@ def characteristic_time(
 
     After `time_limit` seconds the search gives what it has. The enclosure is valid either way.
     """
-    return _checked(problem, _search(problem, omega, tolerance, time_limit), tolerance)
+    return _checked(problem, _search(problem, _given(problem, omega), tolerance, time_limit), tolerance)
 
 
 def optimal_time(
@@ -86,7 +86,7 @@ def float_characteristic_time(
     problem: Problem, omega: Array, *, tolerance: Scalar = TIME_TOLERANCE, time_limit: float = TIME_LIMIT
 ) -> FloatTime:
     """`characteristic_time` without the checker. Raises `AccuracyError` if the tolerance is not met."""
-    return _unchecked(_search(problem, omega, tolerance, time_limit), tolerance)
+    return _unchecked(_search(problem, _given(problem, omega), tolerance, time_limit), tolerance)
 
 
 def float_optimal_time(
@@ -96,7 +96,11 @@ def float_optimal_time(
     return _unchecked(_search(problem, None, tolerance, time_limit), tolerance)
 
 
-def _search(problem: Problem, omega: Array | None, tolerance: Scalar, time_limit: float) -> Evidence:
+def _given(problem: Problem, omega: Array) -> Matrix:
+    return arrays.joint_law(omega, "omega", *problem.shape)
+
+
+def _search(problem: Problem, omega: Matrix | None, tolerance: Scalar, time_limit: float) -> Evidence:
     if problem.states > MAX_STATES:
         raise InputError("transitions", f"has {problem.states:,} states; the limit for T is {MAX_STATES}")
     # Below 1e-11 float error hides the answer, and above 1 the search gains nothing.
@@ -105,7 +109,7 @@ def _search(problem: Problem, omega: Array | None, tolerance: Scalar, time_limit
     deadline = time.monotonic() + min(seconds, 1e9)
     with np.errstate(all="ignore"):
         if omega is not None:
-            return at_allocation(problem, arrays.joint_law(omega, "omega", *problem.shape), width, deadline)
+            return at_allocation(problem, omega, width, deadline)
         if not exact.is_communicating(problem.transitions):
             raise InputError("transitions", "T* needs a communicating MDP (Assumption 3.1)")
         return over_allocations(problem, width, deadline)

@@ -44,7 +44,13 @@ def command(
     from pacmdp.agents.evaluation import Simulation
     from pacmdp.agents.evaluation.results import restore
     from pacmdp.agents.evaluation.running import finish
-    from pacmdp.cli.evaluation_views import clear_progress, load_discounted, print_run, progress_printer
+    from pacmdp.cli.evaluation_views import (
+        clear_progress,
+        endings_as_ctrl_c,
+        load_discounted,
+        print_run,
+        progress_printer,
+    )
     from pacmdp.model import arrays
     from pacmdp.model.files.storage import read_json
 
@@ -62,13 +68,14 @@ def command(
             blocks=not stepwise,
         )
     else:
-        run = restore(problem, read_json(resume), stop, blocks=not stepwise)
+        run = restore(problem, read_json(resume), stop, blocks=False if stepwise else None)
         saved = vars(run.agent.settings) | {"seed": run.seed}
         for name, given in {"agent": agent, "variant": variant, "replan_every": replan_every, "seed": seed}.items():
             if given not in (None, saved[name]):
                 option = "--" + name.replace("_", "-")
                 raise InputError(option, f"the saved run has {saved[name]}; leave it out when resuming")
-    result = finish(run, budget, progress_printer())
+    with endings_as_ctrl_c():
+        result = finish(run, budget, progress_printer())
     clear_progress()
     if as_json or output is not None:
         emit(result.to_json(), as_json=as_json, output=output, force=force)

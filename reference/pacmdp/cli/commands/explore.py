@@ -43,9 +43,7 @@ def command(
     check_outputs(output, save, force=force)
     if output is not None and save is not None and output.resolve() == save.resolve():
         raise InputError("--save", "names the same file as --output")
-    problem = load(file)
-    if not isinstance(problem, EpisodicProblem):
-        raise InputError("kind", 'explore needs a problem with "kind": "episodic"; evaluate takes discounted ones')
+    problem = EpisodicProblem.expected(load(file))
     if data is not None:
         fixed = {"episodes": episodes, "samples": samples, "variant": variant, "agent": agent, "delta": delta}
         for name, value in (fixed | {"known-start": known_start or None, "save": save}).items():

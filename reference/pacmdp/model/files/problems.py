@@ -45,7 +45,9 @@ def from_json(document: object) -> AnyProblem:
     if not isinstance(document, dict):
         raise InputError("problem", f"expected a JSON object, got {reprlib.repr(document)}")
     if document.get("format", FORMAT) != FORMAT:
-        raise InputError("format", f"is {reprlib.repr(document['format'])}; this release reads {FORMAT!r}")
+        raise InputError(
+            "format", f"is {reprlib.repr(document['format'])}; a problem file has {FORMAT!r} in this release"
+        )
     kind = str(document.get("kind", "discounted"))
     if kind not in _FILES:
         raise InputError("kind", f"unknown kind {reprlib.repr(kind)}; {suggestion(kind, _FILES)}")
