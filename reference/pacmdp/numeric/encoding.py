@@ -41,9 +41,10 @@ def enclosures_in(value: object) -> Iterator[Enclosure]:
     """Every enclosure inside nested sequences and mappings."""
     if isinstance(value, Enclosure):
         yield value
-    elif isinstance(value, Mapping | tuple | list):
-        for part in value.values() if isinstance(value, Mapping) else value:
-            yield from enclosures_in(part)
+    elif isinstance(value, tuple | list | dict):
+        for part in value.values() if isinstance(value, dict) else value:
+            if type(part) is not Fraction:  # most parts are, and a generator for each would cost more than they did
+                yield from enclosures_in(part)
 
 
 def _parts(value: object) -> Mapping[Any, object] | tuple[object, ...] | list[object]:

@@ -3,6 +3,8 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from numbers import Rational
+from typing import NamedTuple, cast
 
 from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 
@@ -15,12 +17,20 @@ Scaled = tuple[fmpz_mat, fmpz]
 """A rational matrix as integers over one positive denominator."""
 
 
+@Rational.register
+class _LowestTerms(NamedTuple):
+    """`Fraction` trusts a `Rational` to be reduced, and so skips a gcd that can cost more than flint's solve."""
+
+    numerator: int
+    denominator: int
+
+
 def to_fmpq(number: Fraction) -> fmpq:
     return fmpq(number.numerator, number.denominator)
 
 
 def to_fraction(number: fmpq) -> Fraction:
-    return Fraction(int(number.p), int(number.q)) if number else ZERO
+    return Fraction(cast(Rational, _LowestTerms(int(number.p), int(number.q)))) if number else ZERO
 
 
 def to_flint(matrix: Sequence[Sequence[Fraction]]) -> fmpq_mat:
