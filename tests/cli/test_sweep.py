@@ -28,6 +28,8 @@ def test_a_sweep_reports_progress_and_a_summary(cli, write_json, tmp_path):
         (["river", "bad"], [], "bad.json: gamma"),
         (["river", "lock"], [], "partly discounted"),
         (["absent"], [], "absent.json: No such file"),
+        (["river"], ["--cluster", " "], "cluster: is empty"),
+        (["river"], ["--replan-every", "0e3"], "replan_every: must be between"),
         (["river"], ["--every", "1.5"], "--every"),
         (["river"], ["--jobs", "2", "--cluster", "tcp://127.0.0.1:port"], "leave it out when using a cluster"),
     ],

@@ -107,7 +107,7 @@ def test_a_tie_break_does_not_open_the_shuffled_lock():
     plain, shuffled = (
         explore(problem, episodes=10, samples=10, agent="uniform") for problem in (lock, exploration.Shuffled(lock)(0))
     )
-    assert (plain.gap, shuffled.gap > 1) == (0, True)
+    assert (plain.gap, shuffled.gap) == (0, 1)
 
 
 def test_figure_5_has_both_panels(monkeypatch, tmp_path):

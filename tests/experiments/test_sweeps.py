@@ -123,6 +123,7 @@ def test_another_release_reads_a_sweep_but_adds_nothing(tmp_path):
     [
         lambda path: path.write_bytes(b""),
         lambda path: path.write_bytes(path.read_bytes()[:-3]),
+        lambda path: path.write_bytes(path.read_bytes().replace(b"}", b"(", 1)),
         lambda path: np.save(path, np.zeros((2, 2))),
         lambda path: np.save(path, np.full((2, 3), None), allow_pickle=True),
     ],

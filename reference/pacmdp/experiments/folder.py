@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, BinaryIO, Final
 
 import numpy as np
@@ -74,7 +75,7 @@ class RunFolder(Folder):
                 measurements: Floats = np.lib.format.read_array(file, allow_pickle=False)
             if (measurements.shape, measurements.dtype.kind) == (expected, "f"):
                 return measurements
-        except (OSError, ValueError, MemoryError):
+        except (OSError, ValueError, MemoryError, SyntaxError, TokenError):  # NumPy parses the header as Python
             pass
         raise InputError(str(self._file(run)), "is damaged; delete it, and the sweep will repeat that run")
 

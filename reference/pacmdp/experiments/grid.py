@@ -161,5 +161,7 @@ def _checkpoints(steps: int, every: int | None) -> Sequence[int]:
     if every is None:
         return (*(n for power in range(2, 16) for lead in (1, 2, 5) if (n := lead * 10**power) < steps), steps)
     if steps > every * MAX_CHECKPOINTS:
-        raise InputError("every", f"a run would exceed the limit of {MAX_CHECKPOINTS:,} measurements")
+        raise InputError(
+            "steps", f"would exceed the limit of {MAX_CHECKPOINTS:,} measurements, at one per {every:,} steps"
+        )
     return (*range(every, steps, every), steps)

@@ -46,6 +46,8 @@ class Workers(ExitStack):
         return iter(results.__next__, None)  # wrapped, so that only `_abandon` closes it
 
     def _join(self, address: str) -> None:
+        if not str(address).strip():
+            raise InputError("cluster", "is empty; expected an address such as tcp://HOST:8786")
         if find_spec("distributed") is None:
             raise InputError("cluster", "needs Dask: install pacmdp[dask]")
         from pacmdp.experiments import cluster

@@ -22,7 +22,7 @@ def command(
         str | None, typer.Option(metavar="N", help="Steps between measurements. By default at 100, 200, 500, ...")
     ] = None,
     replan_every: Annotated[
-        int | None, typer.Option(metavar="N", help="Steps between plans. By default they grow with the run.")
+        str | None, typer.Option(metavar="N", help="Steps between plans. By default they grow with the run.")
     ] = None,
     jobs: Jobs = None,
     cluster: Cluster = None,
@@ -42,7 +42,7 @@ def command(
         seeds=range(seed, seed + seeds),
         steps=arrays.whole(steps, "--steps"),
         every=None if every is None else arrays.whole(every, "--every"),
-        replan_every=replan_every,
+        replan_every=None if replan_every is None else arrays.whole(replan_every, "--replan-every"),
     )
     with run_progress() as progress:
         results = sweep(grid, output, jobs=jobs, cluster=cluster, progress=progress)

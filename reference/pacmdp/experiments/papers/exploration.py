@@ -45,9 +45,12 @@ class Shuffled:
 
 def problems() -> dict[str, EpisodicProblem]:
     hard = LowerBoundInstance(leaves=2, actions=3, horizon=5, exit_stage=1, leaf=1)
+    # The planner knows the rewards, so paying at every stage would tell it the lock's keys.
+    survival = survival_lock(horizon=12)
+    at_the_end = survival.sizes.tabulate(lambda h, s, a: survival.rewards[h][s][a] if h == 11 else 0)
     named = {
         "Combination lock": combination_lock(states=5, actions=3, horizon=5),
-        "Survival lock": survival_lock(horizon=12),
+        "Survival lock": survival.replace(rewards=at_the_end),
         "Chain": chain(states=6, horizon=8),
         "Lower-bound family": EpisodicProblem(transitions=hard.mdp.transitions, rewards=hard.rewards),
     }
