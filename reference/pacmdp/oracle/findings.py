@@ -81,6 +81,7 @@ class Finding:
         lines += [
             f"Accuracy lost on {loss.case!r} (condition {loss.condition:.2g}): {loss.message.splitlines()[0]}"
             for loss in self.accuracy
+            if not self.diagnosis  # which accounts for those cases as well
         ]
         return "\n      ".join(lines)
 
