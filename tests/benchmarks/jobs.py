@@ -57,7 +57,7 @@ def episodic(size):
 
 def problem_for(kind, name, size):
     if name in ("lower-bound-mdp", "root-events"):
-        hard = EpisodicProblem(lower_bound={"leaves": (1, 4, 32)[size], "actions": 3, "horizon": 12})
+        hard = EpisodicProblem(lower_bound={"leaves": (2, 4, 32)[size], "actions": 3, "horizon": 12})
         return hard.replace(policy=hard.lower_bound.route_policy())
     if name in ("T", "T-star"):
         targets = discounted(size).targets

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import threading
 from fractions import Fraction
 from pathlib import Path
 
@@ -84,3 +85,20 @@ def test_commands_import_only_what_they_use(arguments, unwanted):
     command = [sys.executable, "-X", "importtime", "-m", "pacmdp.cli", *arguments]
     result = subprocess.run(command, input=FULL.read_text(), capture_output=True, text=True, check=True)
     assert {line.split("|")[-1].strip() for line in result.stderr.splitlines()}.isdisjoint(unwanted)
+
+
+def test_a_slow_exact_request_points_to_the_float_backend(cli, write_json, monkeypatch):
+    class Overdue(threading.Timer):
+        def start(self):
+            self.function(*self.args, **self.kwargs)
+
+    monkeypatch.setattr(threading, "Timer", Overdue)
+    file = write_json(pacmdp.example("riverswim"))
+    assert "--backend float" in cli("compute", "G", file).stderr
+    assert cli("compute", "G", file, "--backend", "float").stderr == ""
+
+
+def test_a_huge_exact_table_is_refused(cli, write_json):
+    kernel = pacmdp.riverswim(160)
+    file = write_json(pacmdp.Problem(transitions=kernel, gamma=0.9, targets=[pacmdp.Target([1] * 160)]))
+    assert "use --backend float" in cli("compute", "Gamma", file).stderr

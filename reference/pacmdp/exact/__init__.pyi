@@ -17,6 +17,7 @@ from .discounted.deviations import deviation_operator as deviation_operator
 from .discounted.deviations import deviation_weights as deviation_weights
 from .discounted.deviations import deviations as deviations
 from .discounted.deviations import dispersion as dispersion
+from .discounted.deviations import dispersions as dispersions
 from .discounted.deviations import gamma_minus as gamma_minus
 from .discounted.deviations import gamma_plus as gamma_plus
 from .discounted.deviations import max_deviation as max_deviation

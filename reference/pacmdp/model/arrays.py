@@ -146,6 +146,8 @@ def row_entries(raw: object, place: str, size: int, per: str, labels: Names = ()
         if len(found) < len(raw):
             raise InputError(place, f"gives one {per} twice")
         return sorted(found.items())
+    if type(raw) is np.ndarray and raw.shape == (size,) and raw.dtype.kind in "fiu":
+        return [(j, raw[j]) for j in np.flatnonzero(raw).tolist()]
     return [
         (j, entry)
         for j, entry in enumerate(items(raw, place, size, per))

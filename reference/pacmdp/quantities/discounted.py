@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from pacmdp import certified, exact, fast
+from pacmdp.errors import InputError
 from pacmdp.model import arrays
 from pacmdp.model.problem import Problem, Target
 from pacmdp.model.rewards import listed_rewards
@@ -13,6 +14,7 @@ from pacmdp.quantities.table import Answer, Quantity
 
 Backend = Any
 """The module `exact` or `fast`. Twins have the same name and arguments."""
+_MOST_EXACT_ENTRIES = 4_000_000
 
 
 def _twins(name: str, summary: str, evaluate: Callable[[Backend, Problem], Any], sets: bool = False) -> Quantity:
@@ -29,7 +31,7 @@ def _per_target(
 
 def _per_pair(name: str, summary: str, function: str) -> Quantity:
     def evaluate(backend: Backend, p: Problem) -> Any:
-        rows = zip(p.transitions.dense, p.alternative.dense, strict=True)
+        rows = zip(*(k.dense if backend is exact else k.floats for k in (p.transitions, p.alternative)), strict=True)
         return [list(map(getattr(backend, function), ours, theirs)) for ours, theirs in rows]
 
     return _twins(name, summary, evaluate)
@@ -63,18 +65,28 @@ def _target_values(backend: Backend, p: Problem) -> Any:
 
 def _deviations(backend: Backend, p: Problem, target: Target) -> Any:
     rewards = listed_rewards(target.rewards, p.states)
-    arrays.check_entries(len(rewards) * p.states**2, "deviation")
+    _check_cube(backend, len(rewards) * p.states**2, "deviation")
     batched = exact.deviations if backend is exact else fast.deviation
     return batched(p.mdp, target.policy, rewards)
 
 
 def _dispersions(backend: Backend, p: Problem, target: Target) -> Any:
     rewards = listed_rewards(target.rewards, p.states)
-    return [backend.dispersion(p.mdp, target.policy, reward) if any(reward) else None for reward in rewards]
+    batched, paying = exact.dispersions if backend is exact else fast.dispersion, list(filter(any, rewards))
+    found = iter(batched(p.mdp, target.policy, paying) if paying else ())
+    return [next(found) if any(reward) else None for reward in rewards]
 
 
-def _by_state(function: Callable[..., Any], p: Problem, target: Target) -> Any:
-    arrays.check_entries(p.states**3, function.__name__)
+def _check_cube(backend: Backend, entries: int, name: str) -> None:
+    arrays.check_entries(entries, name)
+    if backend is exact and entries > _MOST_EXACT_ENTRIES:
+        cause = f"has {entries:,} entries, which would take gigabytes as exact numbers; use --backend float"
+        raise InputError(name, cause)
+
+
+def _by_state(backend: Backend, name: str, p: Problem, target: Target) -> Any:
+    _check_cube(backend, p.states**3, name)
+    function = getattr(backend, name)
     return [function(p.mdp, target.policy, s) for s in range(p.states)]
 
 
@@ -112,8 +124,8 @@ QUANTITIES = [
         "Discounted occupancy as [target][start][s]",
         lambda b, p, t: b.discounted_occupancy(p.mdp, t.policy),
     ),
-    _per_target("K", "K(s) as [target][s][i][j]", lambda b, p, t: _by_state(b.deviation_weights, p, t)),
-    _per_target("Gamma", "Γ(s) as [target][s][i][j]", lambda b, p, t: _by_state(b.deviation_operator, p, t)),
+    _per_target("K", "K(s) as [target][s][i][j]", lambda b, p, t: _by_state(b, "deviation_weights", p, t)),
+    _per_target("Gamma", "Γ(s) as [target][s][i][j]", lambda b, p, t: _by_state(b, "deviation_operator", p, t)),
     _per_target("gamma-plus", "Γ₊ as [target][s][s']", lambda b, p, t: b.gamma_plus(p.mdp, t.policy)),
     _per_target("gamma-minus", "Γ₋ as [target][s][s']", lambda b, p, t: b.gamma_minus(p.mdp, t.policy)),
     _per_target("deviation", "ρ as [target][reward][s][s']", _deviations),

@@ -90,7 +90,8 @@ def _with_significance(backend: Backend, p: EpisodicProblem) -> tuple[Any, Fract
 
 
 def _coverage(backend: Backend, p: EpisodicProblem) -> Answer:
-    return Answer(backend.coverage(p.mdp, _measure(backend, p)), {"optimum": exact.reachable_count(p.mdp)})
+    optimum = exact.reachable_count(p.mdp) if backend is exact else int(fast.reachable(p.mdp).sum())
+    return Answer(backend.coverage(p.mdp, _measure(backend, p)), {"optimum": optimum})
 
 
 def _barrier_optimum(p: EpisodicProblem) -> Answer:

@@ -4,6 +4,8 @@ import typer
 
 from pacmdp.cli.options import Force, Json, Output, Seed, check_outputs, emit
 
+_PATIENCE_SECONDS = 10
+
 
 def command(
     quantity: Annotated[str, typer.Argument(help="A name that `pacmdp quantities` lists, such as U-star.")],
@@ -21,13 +23,24 @@ def command(
 ) -> None:
     """Compute one of the papers' quantities on a problem file."""
     from fractions import Fraction
+    from threading import Timer
 
     from pacmdp.model.files.problems import load
     from pacmdp.numeric.rational import approximately
-    from pacmdp.quantities.table import compute
+    from pacmdp.quantities.table import compute, find
 
     check_outputs(output, force=force)
-    answer = compute(quantity, load(file), backend=backend, digits=digits, tolerance=tolerance, time_limit=time_limit)
+    problem = load(file)
+    # Large solves warn before they start. This covers whatever else turns out to be slow.
+    hint = "Exact arithmetic is slow on this problem; --backend float is usually far quicker."
+    reminder = Timer(_PATIENCE_SECONDS, typer.echo, [hint], {"err": True})
+    found = find(quantity, problem.kind)
+    if backend == "exact" and found.fast is not None and not found.searches:
+        reminder.start()
+    try:
+        answer = compute(quantity, problem, backend=backend, digits=digits, tolerance=tolerance, time_limit=time_limit)
+    finally:
+        reminder.cancel()
     emit(answer.to_json(), as_json=as_json, output=output, force=force)
     if not as_json and isinstance(answer.value, Fraction) and answer.value.denominator > 1:
         typer.echo(f"{quantity} ≈ {approximately(answer.value, 10)}", err=True)

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from pacmdp.errors import InputError
 from pacmdp.exact.discounted.reward_sets import Differences, largest_responses
-from pacmdp.exact.discounted.values import chain, discounted_visits, resolvent, value, values
+from pacmdp.exact.discounted.values import chain, discounted_visits, resolvent, values
 from pacmdp.model import arrays
 from pacmdp.model.arrays import Array
 from pacmdp.model.mdp import MDP, state_reward
@@ -37,10 +37,15 @@ def span(vector: Array) -> Fraction:
 
 def dispersion(mdp: MDP, policy: Array, reward: Array) -> Fraction:
     """λ_r^π = min V / max V (Appendix B.1.2)."""
-    v = value(mdp, policy, reward)
-    if not any(v):
+    return dispersions(mdp, policy, [state_reward(reward, mdp.states)])[0]
+
+
+def dispersions(mdp: MDP, policy: Array, rewards: Array) -> Vector:
+    """`dispersion` for each of several rewards."""
+    found = values(mdp, policy, rewards)
+    if not all(map(any, found)):
         raise InputError("reward", "the dispersion of the zero reward is 0/0")
-    return min(v) / max(v)
+    return tuple(min(v) / max(v) for v in found)
 
 
 def deviation_weights(mdp: MDP, policy: Array, state: int) -> Matrix:
