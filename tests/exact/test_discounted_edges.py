@@ -51,6 +51,13 @@ def test_the_two_parts_of_the_deviation_operator(size):
     assert exact.gamma_plus(mdp, policy) == exact.gamma_minus(mdp, policy) == (row,) * size
 
 
+def test_dispersions_refuse_a_zero_reward_among_others():
+    # Each state stays, so V = 2r.
+    assert exact.dispersions(STAY_SWITCH.mdp, [0, 0], [[1, 0], ["1/4", "3/4"]]) == (0, F(1, 3))
+    with pytest.raises(InputError, match="zero reward"):
+        exact.dispersions(STAY_SWITCH.mdp, [0, 0], [[1, 0], [0, 0]])
+
+
 @pytest.mark.parametrize(
     ("rewards", "direction", "value", "reward"),
     [
