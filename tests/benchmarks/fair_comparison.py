@@ -24,8 +24,10 @@ def by_panel(values, agent):
 def compare(label, errors, reference):
     panels = [panel for panel in errors if panel in reference]
     ratios = {panel: errors[panel].mean() / reference[panel].mean() for panel in panels}
+    # Where a target's path is deterministic both errors can be 0 but for rounding, which is a tie.
+    differences = [(errors[panel] - reference[panel]).round(12) for panel in panels]
     lower, higher = (
-        sum(stats.wilcoxon(np.log(errors[p] / reference[p]), alternative=side).pvalue < LEVEL / 2 for p in panels)
+        sum(stats.wilcoxon(difference, alternative=side).pvalue < LEVEL / 2 for difference in differences)
         for side in ("less", "greater")
     )
     least, median, most = np.quantile(list(ratios.values()), [0, 0.5, 1])

@@ -28,7 +28,7 @@ def command(
 ) -> None:
     """Regenerate the papers' experiments, as figures and tidy data.
 
-    All of them take some minutes. A killed command loses no finished run: repeat it to resume.
+    All of them take about 20 CPU minutes. A killed command loses no finished run: repeat it to resume.
     """
     from pacmdp.experiments import reproduce
     from pacmdp.model import arrays
