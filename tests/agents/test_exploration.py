@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from pacmdp import EpisodicProblem, InputError
-from pacmdp.agents.exploration import Explorer, explore, explore_environment, load_data, save_data, schedule
+from pacmdp.agents.exploration import Explorer, explore, explore_environment, load_data, plan_for, save_data, schedule
 from pacmdp.exact import episodic as exact
 from pacmdp.model.episodic_environments import chain, combination_lock
 from pacmdp.model.episodic_mdp import Sizes
@@ -243,3 +243,35 @@ def test_data_saved_by_the_first_release_still_give_a_plan():
     plan = data.plan(combination_lock(2, 2, 2).rewards)
     assert data.counts[0].sum() == 100_100
     assert 0.88 < plan.value_lower < 0.9 < plan.optimum_upper < 0.92
+
+
+def test_a_step_with_an_old_style_done_is_refused():
+    class Old(Walk):
+        def step(self, action):
+            return super().step(action), 0.0, True, {}
+
+    with pytest.raises(InputError, match="returned 4 values"):
+        explore_environment(Old(), schedule(LOCK.sizes, delta=0.1, episodes=5, samples=5))
+
+
+@pytest.mark.parametrize("samples", [1000, 10**18])
+def test_data_from_another_mdp_are_refused(samples):
+    data = explore(LOCK, episodes=1000, samples=samples).data
+    assert plan_for(LOCK, data).to_json()["played"] == 1000 + samples
+    with pytest.raises(InputError, match=r"transitions\[0\]\[0\]\[1\]: cannot have produced"):
+        plan_for(combination_lock(3, 2, 3, slip="1/2"), data)
+    with pytest.raises(InputError, match="start: cannot have produced"):
+        plan_for(EpisodicProblem(rewards=LOCK.rewards, start=["1/2", "1/2", 0]), data)
+
+
+def test_algorithm_4_needs_samples():
+    assert explore(LOCK, episodes=100, samples=0, variant="printed").plan.planner == "certified"
+    with pytest.raises(InputError, match="there are none"):
+        explore(LOCK, episodes=100, samples=0, planner="algorithm-4")
+
+
+def test_no_output_replaces_an_input(cli, write_json):
+    file = write_json(LOCK)
+    for command in (["explore", file, *BUDGET, "--save"], ["compute", "optimal-value", file, "-o"]):
+        assert "same file as an input" in cli(*command, file, "--force").stderr
+    assert json.loads(file.read_text()) == LOCK.to_json()

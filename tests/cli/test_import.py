@@ -54,7 +54,7 @@ def test_options_reach_gymnasium(cli, option, chance):
         ("FrozenLake-v1 --horizon 0", "must be positive"),
         ("FrozenLake-v1 --policy 1,2", "has 2 entries; expected 16"),
         ("FrozenLake-v1 -o model.xlsx", "exists already"),
-        ("model.csv --rescale-rewards --force -o model.csv", "being imported"),
+        ("model.csv --rescale-rewards --force -o model.csv", "same file as an input"),
     ],
 )
 def test_bad_requests_write_nothing(cli, tmp_path, arguments, message):

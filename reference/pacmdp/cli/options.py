@@ -1,6 +1,7 @@
 """The options that commands share, and how they write JSON."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,13 +13,17 @@ Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", h
 Force = Annotated[bool, typer.Option("--force", help="Overwrite output files that exist.")]
 
 
-def check_outputs(*paths: Path | None, force: bool) -> None:
-    """Refuse, before any work is done, to overwrite a file unasked."""
+def check_outputs(*paths: Path | None, force: bool, inputs: Iterable[Path | str | None] = ()) -> None:
+    """Refuse, before any work is done, to overwrite a file unasked, or even with `force` to overwrite an input."""
+    from pacmdp.errors import InputError
     from pacmdp.model.files.storage import check_writable
 
-    for path in paths:
-        if path is not None:
-            check_writable(path, force)
+    taken = {Path(path).resolve(): "an input of this command" for path in inputs if path is not None}
+    for path in filter(None, paths):
+        if path.resolve() in taken:
+            raise InputError(str(path), f"is the same file as {taken[path.resolve()]}")
+        taken[path.resolve()] = "another output"
+        check_writable(path, force)
 
 
 def emit(document: dict[str, Any], *, as_json: bool, output: Path | None = None, force: bool = False) -> None:

@@ -135,7 +135,7 @@ def _from_text(number: str) -> Fraction:
             raise ValueError(f"has an exponent beyond ±{MAX_EXPONENT}")
         size = int(fmpz(whole + decimals)) * Fraction(10) ** (int(exponent or 0) - len(decimals))
     else:
-        raise ValueError('is not a finite number; write it like 0.7, "0.7" or "7/10"')
+        raise ValueError('is not a finite number; write it like 10000, 0.7, "0.7" or "7/10"')
     return -size if sign == "-" else size
 
 

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.random import Generator
 
 from pacmdp.agents.exploration.schedules import Schedule, one_of
+from pacmdp.errors import InputError
+from pacmdp.fast.divergences import kl_rows
 from pacmdp.fast.episodic.gap_bound import Confidence
 from pacmdp.fast.episodic.pessimism import pessimistic_plan
 from pacmdp.fast.inputs import rewards_array
@@ -51,21 +53,27 @@ class ExplorationData:
     action_names: Names = ()
 
     @property
+    def played(self) -> int:
+        """The episodes behind the counts: T + N, unless the run was cut short."""
+        return int(self.counts[0].sum())
+
+    @property
     def earns_epsilon(self) -> bool:
         """Whether the run was the sound algorithm, and went on for as long as its theorem asks."""
         planned = self.schedule
-        return int(self.counts[0].sum()) == planned.episodes + planned.samples and planned.earns_epsilon
+        return self.played == planned.episodes + planned.samples and planned.earns_epsilon
 
     def plan(self, rewards: Array, planner: str | None = None) -> Plan:
         """A policy for rewards in [0, 1], given as (H, S, A) or as a stack of those.
 
-        The planner is "algorithm-4" for the printed variant and for a run that earns ε. Otherwise it is
+        The planner is "algorithm-4" for a printed run with samples, and for a run that earns ε. Otherwise it is
         "certified": the same recursion, with the far smaller penalties that `gap_bound` itself uses.
         """
         planned = self.schedule
         if planner is None:
-            planner = "algorithm-4" if planned.variant == "printed" or self.earns_epsilon else "certified"
-        chosen: Planner = one_of(planner, get_args(Planner), "planner")
+            is_printed = planned.variant == "printed" and planned.samples > 0
+            planner = "algorithm-4" if is_printed or self.earns_epsilon else "certified"
+        chosen = as_planner(planner, planned)
         given = rewards_array(rewards, self.counts.shape[:3])
         stack = given.reshape(-1, *self.counts.shape[:3])
         policies = self._algorithm_4(stack) if chosen == "algorithm-4" else self._confidence.cautious_policy(stack)
@@ -93,10 +101,26 @@ class ExplorationData:
         return f"{certified}; and by the repaired theorem, gap <= {brief(planned.epsilon)} for {scope}, {chance}"
 
 
+def as_planner(name: str, planned: Schedule) -> Planner:
+    chosen: Planner = one_of(name, get_args(Planner), "planner")
+    if chosen == "algorithm-4" and not planned.samples:
+        raise InputError("planner", "algorithm-4 reads only the N samples, and there are none; use certified")
+    return chosen
+
+
 def gathered(planned: Schedule, learning: Integers, data_sets: Sequence[Integers], rng: Generator) -> ExplorationData:
     """The data of a run, from Algorithm 2's counts and those of each of `planned.data_sets`."""
     kept = data_sets[0] if len(data_sets) == 1 else trimmed(data_sets[0], data_sets[1], float(planned.logarithm), rng)
     return ExplorationData(planned, sum(data_sets, learning), kept.copy())
+
+
+def require_plausible(counts: Integers, laws: Floats, place: str) -> None:
+    """Refuse rows of counts that their laws would give with a chance far below 10⁻⁹, by the method of types."""
+    visits = counts.sum(axis=-1)
+    evidence = np.where(visits > 0, kl_rows(counts / np.maximum(visits, 1)[..., None], laws), 0) * visits
+    for row in np.argwhere(evidence > (counts.shape[-1] + 2) * np.log1p(visits) + math.log(1e9 * visits.size))[:1]:
+        at = place + "".join(f"[{index}]" for index in row)
+        raise InputError(at, "cannot have produced the exploration data, which must come from another MDP")
 
 
 def trimmed(main: Integers, auxiliary: Integers, logarithm: float, rng: Generator) -> Integers:

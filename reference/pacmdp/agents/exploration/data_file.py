@@ -25,6 +25,8 @@ _OPTIONAL: Final = ("epsilon", "known_start", "states", "actions")
 
 def save_data(data: ExplorationData, path: FilePath, *, overwrite: bool = False) -> None:
     """Write the counts, and the request that produced them."""
+    if not isinstance(data, ExplorationData):
+        raise InputError("data", f"expected the `data` of a result, got {type(data).__name__}")
     document = {
         "format": FORMAT,
         **{key: getattr(data.schedule, key) for key in _SCHEDULE},

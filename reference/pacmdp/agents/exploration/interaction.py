@@ -101,7 +101,10 @@ class Explorer:
             actions.append(choose(policy[h], states[-1], uniform))
             outcome = states[-1] if ended else environment.step(actions[-1])
             states.append(_state(outcome, sizes))
-            if isinstance(outcome, tuple) and len(outcome) == 5:
+            if isinstance(outcome, tuple):
+                if len(outcome) != 5:  # an older `done` could mean either ending, and ignoring it would mislead
+                    expected = "the next state alone, or (state, reward, terminated, truncated, info)"
+                    raise InputError("environment", f"step returned {len(outcome)} values; expected {expected}")
                 ended = bool(outcome[2])
                 if outcome[3] and not ended and h + 1 < sizes.horizon:
                     raise InputError("environment", f"was truncated after {h + 1} steps, before the horizon")

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Final, get_args
+from typing import Any, Final
 
 from numpy.random import default_rng
 
-from pacmdp.agents.exploration.data import ExplorationData, Plan, Planner, gathered
+from pacmdp.agents.exploration.data import ExplorationData, Plan, as_planner, gathered, require_plausible
 from pacmdp.agents.exploration.learner import new_learner
 from pacmdp.agents.exploration.mixture import sampler
-from pacmdp.agents.exploration.schedules import Schedule, one_of, schedule
+from pacmdp.agents.exploration.schedules import Schedule, schedule
 from pacmdp.agents.exploration.simulation import Score, Simulation
 from pacmdp.errors import InputError
 from pacmdp.fast.episodic.covering import coverage
@@ -84,6 +84,7 @@ class Exploration:
         report |= {"gap": self.gap, "coverage": mixture and mixture.coverage}
         report["best_coverage"] = mixture and int(reachable(mixture.mdp).sum())
         report |= {key: getattr(planned, key) for key in ("episodes", "samples", "variant", "agent", "setting")}
+        report["played"] = self.data.played
         steering = planned.steering
         own = {"l0": steering.logarithm, "c": steering.c, "eta": steering.eta}
         report |= {"delta": planned.delta, "constants": own if planned.agent == "algorithm-2" else None}
@@ -119,7 +120,7 @@ def explore(
     """
     planned = schedule_for(problem, episodes, samples, variant, agent, known_start)
     if planner is not None:
-        one_of(planner, get_args(Planner), "planner")
+        as_planner(planner, planned)
     if planned.expected_seconds > LONG_RUN_SECONDS and not allow_long:
         raise InputError(
             "budget",
@@ -141,20 +142,30 @@ def explore(
     mixture = Mixture(mdp, planned, seed, simulation.score)
     if not problem.has("rewards"):
         return Exploration(data, mixture)
-    return replace(plan_for(problem, data, planner), mixture=mixture)
+    return replace(_planned(problem, data, planner), mixture=mixture)
 
 
 def plan_for(problem: EpisodicProblem, data: ExplorationData, planner: str | None = None) -> Exploration:
     """Plan for the problem's rewards on earlier data. Its transitions, if it has any, only judge the result."""
-    rewards, sizes = to_floats(problem.rewards), data.schedule.sizes
-    if problem.sizes != sizes:
-        raise InputError("rewards", f"have (H, S, A) = {rewards.shape}, but the data have {data.counts.shape[:3]}")
+    if EpisodicProblem.expected(problem).sizes != data.schedule.sizes:
+        raise InputError(
+            "rewards", f"have (H, S, A) = {problem.sizes.shape}, but the data have {data.counts.shape[:3]}"
+        )
     for key, ours, theirs in (
         ("states", problem.state_names, data.state_names),
         ("actions", problem.action_names, data.action_names),
     ):
         if ours and theirs and ours != theirs:
             raise InputError(key, "differ in name or order from those in the exploration data")
+    if any(map(problem.has, ("transitions", "start", "start_state"))):
+        require_plausible(data.counts[0].sum(axis=(1, 2)), to_floats(problem.start), "start")
+    if problem.has("transitions"):
+        require_plausible(data.counts, problem.mdp.floats, "transitions")
+    return _planned(problem, data, planner)
+
+
+def _planned(problem: EpisodicProblem, data: ExplorationData, planner: str | None) -> Exploration:
+    rewards, sizes = to_floats(problem.rewards), data.schedule.sizes
     plan = data.plan(rewards, planner)
     gap = suboptimality(problem.mdp, rewards, plan.policy) if problem.has("transitions") else None
     if not problem.has("reward_range"):

@@ -35,7 +35,7 @@ def command(
 
     if bool(program) == (log is not None) or (on is not None and log is None):
         raise InputError("audit", "give either a program, as in `pacmdp audit -- python main.py`, or --log FILE")
-    check_outputs(junit, force=force)
+    check_outputs(junit, force=force, inputs=[log, on])
     if save is not None and save.exists() and (not save.is_dir() or (any(save.iterdir()) and not force)):
         raise InputError(str(save), "is not an empty folder; choose another name, or allow overwriting (--force)")
     if log is not None:

@@ -29,7 +29,7 @@ def command(
     from pacmdp.numeric.rational import approximately
     from pacmdp.quantities.table import compute, find
 
-    check_outputs(output, force=force)
+    check_outputs(output, force=force, inputs=[file])
     problem = load(file)
     # Large solves warn before they start. This covers whatever else turns out to be slow.
     hint = "Exact arithmetic is slow on this problem; --backend float is usually far quicker."

@@ -17,7 +17,7 @@ def command(
     from pacmdp.cli.evaluation_views import load_discounted, print_estimate
     from pacmdp.numeric.encoding import to_json
 
-    check_outputs(output, force=force)
+    check_outputs(output, force=force, inputs=[file])
     problem = load_discounted(file)
     found = estimate(problem)
     if as_json or output is not None:

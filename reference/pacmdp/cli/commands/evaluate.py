@@ -54,7 +54,7 @@ def command(
     from pacmdp.model import arrays
     from pacmdp.model.files.storage import read_json
 
-    check_outputs(output, force=force)
+    check_outputs(output, force=force, inputs=[file])
     problem = load_discounted(file)
     budget = None if max_steps is None else arrays.whole(max_steps, "--max-steps")
     if resume is None:

@@ -40,9 +40,7 @@ def command(
     from pacmdp.model.episodic import EpisodicProblem
     from pacmdp.model.files.problems import load
 
-    check_outputs(output, save, force=force)
-    if output is not None and save is not None and output.resolve() == save.resolve():
-        raise InputError("--save", "names the same file as --output")
+    check_outputs(output, save, force=force, inputs=[file, data])
     problem = EpisodicProblem.expected(load(file))
     if data is not None:
         fixed = {"episodes": episodes, "samples": samples, "variant": variant, "agent": agent, "delta": delta}

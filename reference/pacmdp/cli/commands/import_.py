@@ -40,10 +40,8 @@ def command(
     from pacmdp import importing
     from pacmdp.model.files.problems import AnyProblem
 
-    check_outputs(output, force=force)
+    check_outputs(output, force=force, inputs=[source])
     path = Path(source)
-    if output is not None and output.resolve() == path.resolve():
-        raise InputError("--output", "names the file that is being imported")
     shared: dict[str, Any] = {"start": start, "fill": fill, "renormalise": renormalise}
     if path.suffix.lower() == ".npz":
         _refuse("an .npz file", empirical=empirical, option=option)

@@ -32,7 +32,7 @@ def command(
     from pacmdp.model.files.problems import load
     from pacmdp.model.files.storage import write_text
 
-    check_outputs(report, junit, force=force)
+    check_outputs(report, junit, force=force, inputs=[on, *(patterns or ())])
     problem = None if on is None else load(on)
     with counting("Checking claims") as progress:
         outcomes = verify(

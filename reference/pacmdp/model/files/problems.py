@@ -60,7 +60,12 @@ def from_json(document: object) -> AnyProblem:
         return EpisodicProblem(**fields)
     if fields["targets"] is not None:
         fields["targets"] = [_target(entry, f"targets[{i}]") for i, entry in enumerate(fields["targets"])]
-    return Problem(**fields)
+    try:
+        return Problem(**fields)
+    except InputError as error:
+        if "kind" in document or not error.cause.startswith("expected a number, got ["):
+            raise
+        raise InputError(error.place, f'{error.cause}; arrays with a stage axis need "kind": "episodic"') from None
 
 
 def json_schema() -> dict[str, Any]:
