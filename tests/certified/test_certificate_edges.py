@@ -25,6 +25,7 @@ from pacmdp.certified.characteristic.certificate import (
     FORMAT,
     Certificate,
     CertificateError,
+    Proof,
     Witness,
     read_certificate,
 )
@@ -139,6 +140,11 @@ def test_one_target_with_cvxpy_constraints_leaves_no_upper_bound_without_a_proof
     assert (
         check.upper_bound(STAY_SWITCH.replace(targets=[*STAY_SWITCH.targets, convex]), STAY_SWITCH.omega, None) is INF
     )
+
+
+def test_a_level_counts_only_once_its_proof_is_replayed():
+    with pytest.raises(CertificateError, match="no proof"):
+        check.upper_bound(STAY_SWITCH, STAY_SWITCH.omega, Proof(level=1.0, targets={}))
 
 
 def test_without_a_proof_the_upper_bound_is_u_rounded_up():

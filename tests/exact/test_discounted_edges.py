@@ -62,6 +62,7 @@ def test_dispersions_refuse_a_zero_reward_among_others():
     ("rewards", "direction", "value", "reward"),
     [
         (FreeRewards(), [HALF, -1], HALF, (1, 0)),
+        (FiniteRewards([[0, 1], [1, HALF]]), [2, -1], F(3, 2), (1, HALF)),
         (WEDGE, [1, 3, -1], F(3, 2), (0, HALF, 0)),
         # The face r(0) = 1 cuts the disc at the triangle 21, 20, 29.
         (BallRewards([HALF, HALF], F(29, 42)), [4, 3], 4 + 3 * F(41, 42), (1, F(41, 42))),

@@ -72,6 +72,13 @@ def test_a_flow_has_no_negative_mass():
     assert not exact.satisfies_flow(BANDIT, [[[2, -1]]])
 
 
+def test_each_stage_flows_into_the_next():
+    ring = EpisodicMDP([[[[0, 1, 0]], [[0, 0, 1]], [[1, 0, 0]]]] * 3)
+    first, second, third = [[1], [0], [0]], [[0], [1], [0]], [[0], [0], [1]]
+    assert exact.satisfies_flow(ring, [first, second, third])
+    assert not exact.satisfies_flow(ring, [first, second, first])
+
+
 @pytest.mark.parametrize(("x", "y"), [((1, -1), (1, 1)), ((1, 1), (1, -1))])
 def test_a_divergence_refuses_one_negative_entry(x, y):
     with pytest.raises(InputError, match="negative"):

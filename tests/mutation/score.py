@@ -5,6 +5,7 @@ import gc
 import hashlib
 import inspect
 import json
+import math
 import os
 import pkgutil
 import sys
@@ -42,6 +43,8 @@ SCOPE = {module.name: None for module in pkgutil.walk_packages(pacmdp.exact.__pa
     f"pacmdp.certified.{name}": functions for name, functions in CHECKERS.items()
 }
 TARGET = 0.95
+REASONS = json.loads(Path(__file__).with_name("equivalent.json").read_text(encoding="utf-8"))
+EQUIVALENT = {name for reasons in REASONS.values() for name in reasons}
 
 
 class Mutation:
@@ -131,7 +134,7 @@ class Mutation:
         return PASSES
 
     def untried(self, mutant, tests):
-        """The likeliest killers for their cost that fit in the budget, among the tests that run the mutant's line."""
+        """The tests that run the mutant's line, likeliest killers for their cost first."""
 
         def cost(id):
             results = list(tests[id]["results"].values())
@@ -140,9 +143,11 @@ class Mutation:
         # No test is seen to run a line that runs on import.
         covering = [id for id in tests if not set(tests[id]["lines"][mutant.module]).isdisjoint(mutant.lines)] or tests
         spent = sum(tests[id]["seconds"] for id in covering if mutant.name in tests[id]["results"])
+        # A budget for the others would make the score depend on the machine's speed.
+        budget = self.budget if mutant.name in EQUIVALENT else math.inf
         for id in sorted(covering, key=cost):
             seconds = tests[id]["seconds"]
-            if mutant.name not in tests[id]["results"] and (spent + seconds < self.budget or "_edges" in id):
+            if mutant.name not in tests[id]["results"] and (spent + seconds < budget or "_edges" in id):
                 spent += seconds
                 yield id
 
@@ -173,11 +178,9 @@ def digest(file):
 
 def report(results):
     """Print the score; true if it meets the target and the survivors are exactly the equivalent mutants."""
-    kinds = json.loads(Path(__file__).with_name("equivalent.json").read_text(encoding="utf-8"))
-    equivalent = {name for reasons in kinds.values() for name in reasons}
     survivors = {name for name, result in results.items() if result == PASSES}
     print()
-    for name in sorted(survivors ^ equivalent):
+    for name in sorted(survivors ^ EQUIVALENT):
         print("not explained:" if name in survivors else "listed as equivalent, but killed or gone:", name)
     for part in ("exact", "certified", ""):
         found = [result for name, result in results.items() if name.startswith(part)]
@@ -185,15 +188,15 @@ def report(results):
         print(
             f"{part or 'all'}: {killed} of {len(found)} killed ({killed / len(found):.1%}), {found.count(HANGS)} hang"
         )
-    for kind, reasons in kinds.items():
+    for kind, reasons in REASONS.items():
         print(f"survivors with {kind!r}: {len(survivors & reasons.keys())}")
-    return survivors == equivalent and len(survivors) <= (1 - TARGET) * len(results)
+    return survivors == EQUIVALENT and len(survivors) <= (1 - TARGET) * len(results)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("state", type=Path, help="a JSON file that keeps results between runs")
-    parser.add_argument("--budget", type=float, default=1.0, help="CPU seconds of tests for each mutant")
+    parser.add_argument("--budget", type=float, default=1.0, help="CPU seconds of tests for each equivalent mutant")
     options = parser.parse_args()
     arguments = ["-q", "-s", "--tb=no", "-p", "no:cacheprovider", *(str(ROOT / "tests" / test) for test in TESTS)]
     sys.exit(pytest.main(arguments, plugins=[Mutation(options.state, options.budget)]))
