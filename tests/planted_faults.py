@@ -101,6 +101,17 @@ SLIPS = [
     ("alt-nonempty", "gamma / (1 - gamma) * eye", "1 / (1 - gamma) * eye"),
     ("U", "np.maximum.at", "np.add.at"),
     ("U", "needs[needs > 0] / omega[needs > 0]", "needs[omega > 0] / omega[omega > 0]"),
+    *(
+        (name, *edit)
+        for name in ("demands", "U", "U-star", "should-stop")
+        for edit in (
+            (
+                'np.maximum.at(squares, (states, target["policy"]), norms**2)',
+                'squares[states, target["policy"]] = norms**2',
+            ),
+            ("_listed(target, rows.shape[-1]).T", "_listed(target, rows.shape[-1])[:4].T"),
+        )
+    ),
     ("U-star", "A_eq=flow,", "A_eq=0 * flow,"),
     ("beta", "counts.sum(axis=2) / freedom", "counts.sum(axis=2) / len(counts)"),
     ("beta", "(1 + np.log1p(counts.sum(axis=2) / freedom))", "(counts.any(2) + np.log1p(counts.sum(2) / freedom))"),

@@ -72,7 +72,7 @@ def test_the_page_typesets_and_filters_in_a_browser(page, tmp_path):
 
 
 def test_typesetting():
-    assert typeset("A bound in Lemma B.2") == "A bound in Lemma B.2"
+    assert typeset("A bound in Lemma B.2's proof") == "A bound in Lemma B.2&#x27;s proof"
     assert typeset("P^π₁") == (
         "<math><mrow><msubsup><mi>P</mi><mrow><mn>1</mn></mrow><mrow><mrow><mi>π</mi></mrow></mrow></msubsup></mrow></math>"
     )

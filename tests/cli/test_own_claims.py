@@ -7,10 +7,11 @@ from xml.etree import ElementTree
 
 import pytest
 
+import pacmdp
 from pacmdp import from_json
 
 PAGE = (Path(__file__).parents[2] / "docs/conjectures.md").read_text(encoding="utf-8")
-CONJECTURE, WITH_DECOY = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+CONJECTURE, EPISODIC, WITH_DECOY = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 
 
 @pytest.fixture
@@ -65,3 +66,9 @@ def test_junit_keeps_hostile_text_as_text(verify, tmp_path):
     assert (result.exit_code, suite.get("tests"), suite.get("failures")) == (1, "1", "1")
     assert "<b>&" in suite.find("testcase/failure").text
     assert verify(CONJECTURE, "--junit", tmp_path / "out.xml").exit_code == 2
+
+
+def test_the_manuals_episodic_claim_is_supported(tmp_path):
+    (tmp_path / "claims.py").write_text(CONJECTURE + EPISODIC, encoding="utf-8")
+    (outcome,) = pacmdp.verify(str(tmp_path / "claims.py"), "my.no-policy*", examples=30)
+    assert (outcome.status, outcome.tightest) == ("supported", 1)

@@ -154,7 +154,7 @@ def offset_masses(masses: Vector, offset: Fraction, margin: int = 1) -> Checks:
 )
 @claim(
     "rfe.lemma-A.4.constants.repaired",
-    "The same holds with the logarithm L, which is at least ln T.",
+    "The same holds with the logarithm L = ln(16·S²AH·T/δ), which is at least ln T.",
     kind="repair",
     hypotheses=["SAH ≥ 4", "ε ≤ 1 and δ ≤ 1/2"],
     given=any_parameters(),

@@ -50,7 +50,7 @@ class Claim:
     decoy: Decoy | None = None
     scope: str = ""
     note: str = ""
-    examples: int = 100
+    examples: int | None = None
     deep: bool = False
 
     def __post_init__(self) -> None:
@@ -92,7 +92,7 @@ def claim(
     decoy: Decoy | None = None,
     scope: str = "",
     note: str = "",
-    examples: int = 100,
+    examples: int | None = None,
     deep: bool = False,
 ) -> Callable[[Declared], Declared]:
     """Declare that a predicate, which returns or yields comparisons, checks a statement. Decorators stack.
@@ -107,7 +107,7 @@ def claim(
         witness: Arguments to try first: for a refuted claim, its counterexample.
         scope: What exactly is proved, vacuous, refuted or checked.
         note: What a reader should know: whether the paper uses a failing case, or what stays open.
-        examples: How many instances `given` supplies by default.
+        examples: How many instances `given` supplies by default: 100, or 500 in a file of your own.
         deep: Run only on request.
 
     A predicate with an argument named `seed` receives the run's seed.

@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from pacmdp.checking import reports
 from pacmdp.checking.claims import Claim
+from pacmdp.checking.registry import papers
 from pacmdp.checking.runner import Outcome
 from pacmdp.checking.typesetting import typeset
 from pacmdp.model.files.storage import readable_json
@@ -38,6 +39,7 @@ def ledger_html(
     ]
     return environment.from_string((files(__package__) / "page.html").read_text(encoding="utf-8")).render(
         entries=entries,
+        papers={name: title for name, title in papers().items() if any(e["paper"] == name for e in entries)},
         shown={outcome.id for outcome in outcomes},
         summary=reports.summary(outcomes),
         surprises=[outcome.id for outcome in outcomes if not outcome.as_declared],

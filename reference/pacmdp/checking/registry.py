@@ -5,6 +5,7 @@ import re
 import runpy
 import traceback
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib import import_module
@@ -14,6 +15,8 @@ from types import FunctionType
 
 from pacmdp.checking.claims import CLAIMS_ATTRIBUTE, Claim
 from pacmdp.errors import InputError, suggestion
+
+_EXAMPLES_IN_A_FILE = 500
 
 
 def load_claims(files: Sequence[str] = ()) -> dict[str, Claim]:
@@ -26,6 +29,8 @@ def load_claims(files: Sequence[str] = ()) -> dict[str, Claim]:
     if not claims:
         cause = "declares no claim" if files else "no claims are installed; run `pip install .` in the checkout"
         raise InputError(", ".join(files) or "pacmdp.claims", cause)
+    if files:  # a few conjectures can afford a harder search than a whole ledger
+        claims = {id: replace(found, examples=found.examples or _EXAMPLES_IN_A_FILE) for id, found in claims.items()}
     return dict(sorted(claims.items(), key=lambda item: _natural(item[0])))
 
 
@@ -36,6 +41,11 @@ def select(claims: Mapping[str, Claim], patterns: Sequence[str]) -> list[Claim]:
             hint = f"did you mean '{pattern}*'?" if any(id.startswith(pattern) for id in claims) else ""
             raise InputError(f"pattern {pattern!r}", f"matches no claim; {hint or suggestion(pattern, claims)}")
     return [found for id, found in claims.items() if not patterns or any(fnmatchcase(id, p) for p in patterns)]
+
+
+def papers() -> dict[str, str]:
+    """The title of each installed paper, which is its package's docstring."""
+    return {entry.name: entry.load().__doc__ or "" for entry in entry_points(group="pacmdp.claims")}
 
 
 @cache

@@ -17,6 +17,7 @@ from pacmdp.model.fields import Fields
 
 NOT_ABOUT: Final = "not a statement about given"
 DECOY_EXAMPLES: Final = 3_000
+_EXAMPLES: Final = 100
 _EXAMPLES_ON_A_PROBLEM: Final = 10
 
 
@@ -48,7 +49,8 @@ def run(claim: Claim, *, seed: int = 0, examples: int | None = None, on: Fields 
     """Check a claim on generated or listed instances; or, with `on`, on that problem alone."""
     started = time.perf_counter()
     try:
-        outcome = _run(claim, seed, examples or claim.examples) if on is None else _run_on(claim, on, seed, examples)
+        budget = examples or claim.examples or _EXAMPLES
+        outcome = _run(claim, seed, budget) if on is None else _run_on(claim, on, seed, examples)
     except Exception as error:  # one broken check must not hide the others' results
         outcome = _broken(claim, error)
     return replace(outcome, seconds=time.perf_counter() - started)

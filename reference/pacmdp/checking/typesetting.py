@@ -10,9 +10,9 @@ from typing import Final
 
 _PROSE: Final = re.compile(
     r"""[("'‘“]*(?:[A-Za-zÀ-ž][a-zÀ-ž]+(?:[-'’/.][\w.'’]+)*|[A-Z][a-z]*[A-Z][A-Za-z]+(?:-\w+)*|[A-Z]{2}-\w+"""
-    r"""|[A-E]?[\d.,]+[a-z%]*|I+|[a-z]+(?:_[a-z]+)+|`.*`)[)"'’”.,;:]*"""
+    r"""|[A-E]?[\d.,]+(?:['’]s|[a-z%]*)|I+|[a-z]+(?:_[a-z]+)+|`.*`)[)"'’”.,;:]*"""
 )
-_OPERATORS: Final = "arg|argmax|argmin|max|min|sup|inf|lim|log|ln|exp|diag|sp|kl|KL|TV|Var|Alt|Reg"
+_OPERATORS: Final = "arg|argmax|argmin|max|min|sup|inf|lim|log|ln|exp|diag|sp|kl|KL|TV|Var|Alt|Reg|EPC"
 _ATOM: Final = re.compile(rf"(?:{_OPERATORS})(?![a-z])|[a-z]{{3,}}|\d+(?:[.,]\d+)*|.[\u0300-\u036f]*")
 _RAISED: Final = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ᵀᵗʲᵏⁿ", "0123456789−+Ttjkn")
 _LOWERED: Final = str.maketrans("₀₁₂₃₄₅₆₇₈₉₊₋ᵢₜₙₕₛⱼₖ", "0123456789+−itnhsjk")
@@ -23,7 +23,9 @@ def typeset(statement: str) -> str:
     """Safe HTML. Each word is its own formula, so that lines can still break between words."""
     words = statement.split()
     return " ".join(
-        escape(word) if _is_prose(word, words[i - 1] if i else ".", words[i + 1 : i + 2]) else _formula(word)
+        escape(word.replace("`", ""))
+        if _is_prose(word, words[i - 1] if i else ".", words[i + 1 : i + 2])
+        else _formula(word)
         for i, word in enumerate(words)
     )
 

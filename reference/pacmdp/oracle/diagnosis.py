@@ -102,7 +102,10 @@ def _forms(blocks: list[Block]) -> Iterator[tuple[str, Callable[[Case, Floats, F
             yield words + (f"({name})²" if abs(power) == 2 else name), mapped(partial(scaled, factor, power))
     yield "every value is the square of the right one", mapped(lambda _, e: e**2)
     yield "every value is the square root of the right one", mapped(lambda _, e: np.sqrt(e))
-    yield "every value is the reciprocal of the right one", lambda _, e, a: _close(e, 1 / a) or not e.all()
+    yield (
+        "every value is the reciprocal of the right one",
+        lambda _, e, a: _close(e, 1 / a) or (not e.all() and _close(e, a)),
+    )
     yield "signs are lost: every value is the absolute value of the right one", mapped(lambda _, e: np.abs(e))
     if any(expected.size > 1 for _, expected, _ in blocks):
         words = "in each case all entries are off by nearly one amount, as when an iteration stops early or on the span"

@@ -74,7 +74,8 @@ class Finding:
             lines.append(f"Diagnosis: {self.diagnosis}.")
         if self.failure:
             lines += str(self.failure).splitlines()
-            if len(self.failed_cases) <= min(6, self.cases // 3):
+            is_wrong_answer = self.failure.cause not in ("crash", "timeout", "protocol")
+            if is_wrong_answer and len(self.failed_cases) <= min(6, self.cases // 3):
                 lines.append(f"Fails on {', '.join(self.failed_cases)}. The first aims at this: {self.failure.aim}.")
         if self.worst:
             lines.append(f"Worst on {self.worst.case!r}: {self.worst.message}")

@@ -86,6 +86,19 @@ def _reward_set(dice: Dice, kind: str, states: int) -> Document:
 
     if kind == "free":
         return {"kind": kind}
+
+    def faint() -> list[float]:
+        return [share / 16 for share in vector()]
+
+    if kind == "faint":
+        return {"kind": "finite", "vectors": [faint()]}
+    if kind == "many":
+        return {
+            "kind": "finite",
+            "vectors": [faint(), faint(), faint(), faint(), dice.shuffled([1.0] + [0.0] * (states - 1))],
+        }
+    if kind == "many-rows":  # only the last row binds
+        return {"kind": "polytope", "A": [*(vector() for _ in range(4)), [1.0] * states], "b": [states] * 4 + [0.5]}
     if kind == "polytope":
         rows = [[1.0] * states, [dice.pick((-1.0, 0.5, 1.0)) for _ in range(states)]]
         return {"kind": kind, "A": rows, "b": [dice.pick((0.75, 1.25)), 0.25]}
@@ -231,7 +244,7 @@ RECIPES: Final = {
     "discounted": (
         _d("square", "With S = A, swapped axes keep their shape", 2, 2, sets=("one",)),
         _d("reward-free", "The cube [0, 1]^S taken for its one-hot corners", 6, 2, sets=("free",)),
-        _d("sparse-free", "The same, where most transitions are impossible", 5, 2, rows=_sparse, sets=("free",)),
+        _d("sparse-free", "The cube taken for its corners, in a sparse model", 5, 2, rows=_sparse, sets=("free",)),
         _d("small-free", "A reward-free target is mishandled", 2, 2, sets=("free",)),
         _d("two-targets", "Only one target is used", 2, 2, sets=("finite", "finite")),
         _d("paired-free", "The cube taken for its corners", 4, 1, rows=_paired, gammas=(7 / 8,), sets=("free",)),
@@ -247,6 +260,14 @@ RECIPES: Final = {
         _d("flat-rewards", "A division by a deviation of zero", sets=("flat",)),
         _d("mixed-sets", "One kind of set is assumed for all targets", sets=("one", "free", "finite")),
         _d("shared-pairs", "Demands on one pair are added", sets=("free", "finite", "free"), quirk="shared"),
+        _d(
+            "strong-middle",
+            "A shared pair gets its first or last demand",
+            sets=("faint", "free", "faint"),
+            quirk="shared",
+        ),
+        _d("many-rewards", "Only the first few rewards are used", sets=("many",)),
+        _d("many-rows", "Only the first few constraints are used", sets=("many-rows",)),
         _d("polytope", "The bounds [0, 1], or one sign of ρ, are forgotten", sets=("polytope",)),
         _d("ball", "The ball is not cut to [0, 1]^S", sets=("ball-2",)),
         _d("other-norms", "Every ball is taken for Euclidean", sets=("ball-1", "ball-inf")),

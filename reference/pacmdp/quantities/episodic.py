@@ -215,12 +215,12 @@ QUANTITIES = [
     ),
     _constants(
         "constants",
-        "ℓ₀, c, ω, η, T and N as printed",
+        "ℓ₀, c, ω, η, T and N as printed, as {l0, c, significance, eta, episodes, samples}",
         lambda p: exact.constants_with(p.sizes, p.epsilon, p.setting, partial(logarithm_of, p)),
     ),
     _constants(
         "sound-constants",
-        "The same, with a logarithm that covers T and the reward class",
+        "`constants`, with a logarithm that covers T and the reward class",
         lambda p: exact.sound_constants(p.sizes, p.epsilon, p.delta, p.setting, p.reward_count),
     ),
     _exactly("exploration-reward", "Algorithm 2's λ = 1/(c + N) from `counts`, as [h][s][a]", _exploration_reward),
@@ -243,8 +243,8 @@ QUANTITIES = [
     _twins("penalty", "Algorithm 4's b (Eq. 15 or 16), as [h][s][a]", lambda b, p: _plan(b, p).penalties),
     _twins("pessimistic-q", "Algorithm 4's Q̂ as [h][s][a], with its policy", _pessimistic_q),
     _twins("pessimistic-value", "Algorithm 4's V̂ as [h][s]", lambda b, p: _plan(b, p).v),
-    _exactly("regret", "Eq. 6 for the policies of `iterates` on `reward_sequence`, split by Eq. 9", _regret),
+    _exactly("regret", "Eq. 6 for the policies of `iterates` on `reward_sequence`: a number", _regret),
     _exactly("lower-bound-mdp", "The MDP and reward of Appendix C that `lower_bound` describes", _lower_bound_mdp),
     _exactly("root-events", "[h]: the chances of S∩A and S∩Ā (Definition C.6) under `policy`", _root_events),
-    _exactly("table-1", "Table 1's terms at the file's sizes and ε, with their formulas", _table_1),
+    _exactly("table-1", "Table 1's rows at the file's sizes and ε, each as {setting, source, and its terms}", _table_1),
 ]

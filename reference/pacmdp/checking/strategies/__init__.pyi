@@ -8,6 +8,7 @@ from .discounted import problems as problems
 from .discounted import reward_sets as reward_sets
 from .episodic import episodic_policies as episodic_policies
 from .episodic import episodic_problems as episodic_problems
+from .episodic import episodic_sizes as episodic_sizes
 from .episodic import sampled_problems as sampled_problems
 from .numbers import discounts as discounts
 from .numbers import kernels as kernels
