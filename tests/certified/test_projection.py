@@ -61,6 +61,7 @@ def test_wrong_candidates_and_wrong_multipliers_get_a_large_gap():
     best = certified_projection(previous, rewards, 2, boxes).objective
     for spoilt in (
         replace(right, occupancy=wrong.occupancy),
+        replace(right, occupancy=0 * right.occupancy),
         replace(right, potentials=wrong.potentials),
         replace(right, tilts=0 * right.tilts),
     ):

@@ -15,6 +15,7 @@ from flint import arb, ctx
 
 from pacmdp.errors import AccuracyError, InputError
 from pacmdp.exact.episodic.confidence import ConfidenceSet
+from pacmdp.fast.discounted.navigation import row_laws
 from pacmdp.fast.episodic.occupancies import induced_kernel, induced_policy
 from pacmdp.fast.episodic.projection_step import Step, projection_step
 from pacmdp.model import arrays
@@ -81,7 +82,7 @@ def _feasible(measure: Floats, confidence: ConfidenceSet, start: Vector | None) 
     sizes, measure = confidence.sizes, np.maximum(measure, 0.0)
     policy, kernel = induced_policy(measure.sum(axis=3)), induced_kernel(measure)
     first = measure[0].sum(axis=(1, 2))
-    here = start or tuple(Fraction(x, _GRID) for x in _on_grid(first / first.sum()))
+    here = start or tuple(Fraction(x, _GRID) for x in _on_grid(row_laws(first)))
     # Masses are integers over one denominator for each stage.
     scale = math.lcm(*(mass.denominator for mass in here))
     masses, rows = [int(mass * scale) for mass in here], {}
