@@ -50,6 +50,9 @@ def main(folder):
         reference = by_panel(values, MR_NAS)
         for agent in agents:
             compare(agent, by_panel(values, agent), reference)
+        shared = {panel: errors for panel, errors in reference.items() if panel[0] == "finite"}
+        for agent in agents:  # the only panels that every agent runs in
+            compare(f"{agent}, finite", by_panel(values, agent), shared)
         best = {
             panel: min((values[*panel, agent] for agent in BASELINES if (*panel, agent) in values), key=np.mean)
             for panel in reference

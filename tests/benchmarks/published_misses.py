@@ -1,14 +1,10 @@
 """Run again the cells that fail in published_values.py: with other tie-breaks, or with other random streams.
 
-python tests/benchmarks/published_misses.py PUBLISHED.json
+python tests/benchmarks/published_misses.py
 """
 
-import json
-import sys
-from pathlib import Path
-
 import numpy as np
-from published_values import SEEDS, welch
+from published_values import SEEDS, published_finals, welch
 
 from pacmdp import FreeRewards, Target
 from pacmdp.experiments import value_errors
@@ -25,17 +21,18 @@ def report(label, problems, agent, first_seed, published):
     print(f"{label}, {agent}: {errors.mean():.3g}, p = {welch(errors, published):.2g}")
 
 
-def main(path):
-    table = json.loads(Path(path).read_text(encoding="utf-8"))["figures_10_12"]
+def main():
+    table = published_finals()
     for size, (n, swapping) in SWAPPING.items():
         problem = protocol.Setup("single-policy", "Forked RiverSwim", n)(0)
         policy = [SWAP if s in swapping else action for s, action in enumerate(problem.targets[0].policy)]
         problems = [problem.replace(targets=[Target(policy, FreeRewards())])] * SEEDS
         for agent in ("noisy-uniform", "noisy-visitation"):
-            report(f"Forked RiverSwim, {size}", problems, agent, 0, table["free1"]["Forked"][size][agent])
+            published = table["single-policy", "Forked RiverSwim", size, f"{agent}:authors"]
+            report(f"Forked RiverSwim, {size}", problems, agent, 0, published)
     problems = map(protocol.Setup("reward-free", "NArms", 30), range(SEEDS))
-    report("NArms, large", problems, "mr-nas", 1000, table["free3"]["NArms"]["large"]["MR-NaS"])
+    report("NArms, large", problems, "mr-nas", 1000, table["reward-free", "NArms", "large", "mr-nas:authors"])
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -1,9 +1,7 @@
 """Estimates and runs on a terminal."""
 
-import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from decimal import ROUND_CEILING, Context, Decimal
 from time import monotonic
 from typing import Final
@@ -41,19 +39,6 @@ def progress_printer() -> Callable[[Agent], None]:
             due = now + max(0.25 if on_terminal else 5.0, 20 * (monotonic() - now))
 
     return report
-
-
-@contextmanager
-def endings_as_ctrl_c() -> Iterator[None]:
-    """A scheduler's SIGTERM or a closed terminal then ends a run with its result. `nohup` keeps its effect."""
-    endings = [n for n in signal.Signals if n.name in ("SIGTERM", "SIGHUP") and signal.getsignal(n) is signal.SIG_DFL]
-    for number in endings:
-        signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
-    try:
-        yield
-    finally:
-        for number in endings:
-            signal.signal(number, signal.SIG_DFL)
 
 
 def clear_progress() -> None:

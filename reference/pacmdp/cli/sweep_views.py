@@ -4,18 +4,22 @@ import math
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pacmdp.cli.signals import endings_as_ctrl_c
 from pacmdp.errors import InputError
 
 if TYPE_CHECKING:
     from pacmdp.experiments.results import Results, Row
     from pacmdp.model.files.problems import AnyProblem
+
+_FEWEST_SEEDS_FOR_AN_INTERVAL = 10
+"""With fewer, a bootstrap interval covers the mean far less often than it says."""
 
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Local processes. One per core by default.")]
 Cluster = Annotated[
@@ -48,7 +52,9 @@ def summary(results: "Results") -> list["Row"]:
 
 def print_summary(results: "Results") -> None:
     columns = {key: f"{{{key}}}" for key in ("problem", "agent", "metric")}
-    columns |= {"final mean": "{mean:.3g}", "95% interval": "{low:.3g} to {high:.3g}"}
+    columns["final mean"] = "{mean:.3g}"
+    if len(results.grid.seeds) >= _FEWEST_SEEDS_FOR_AN_INTERVAL:
+        columns["95% interval"] = "{low:.3g} to {high:.3g}"
     table = [list(columns), *([cell.format(**row) for cell in columns.values()] for row in results.summary_rows())]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for line in table:
@@ -62,11 +68,8 @@ def run_progress() -> Iterator[Callable[[int, int], None]]:
     from pacmdp.cli.progress import counting
 
     try:
-        if sys.stderr.isatty():
-            with counting("runs") as bar:
-                yield bar
-        else:
-            yield _lines()
+        with endings_as_ctrl_c(), counting("runs") if sys.stderr.isatty() else nullcontext(_lines()) as progress:
+            yield progress
     except KeyboardInterrupt:
         typer.echo("Interrupted. Finished runs are kept, and the same command resumes.", err=True)
         raise typer.Exit(130) from None

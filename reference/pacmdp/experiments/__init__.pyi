@@ -1,3 +1,4 @@
+from .grid import Family as Family
 from .grid import Grid as Grid
 from .papers.reproduction import reproduce as reproduce
 from .results import Curve as Curve

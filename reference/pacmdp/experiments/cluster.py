@@ -28,6 +28,7 @@ _dask: Final[Any] = distributed  # it is only partly annotated
 def connect(address: str) -> Any:
     """A client, to be closed by the caller."""
     try:
+        _dask.comm.registry.get_backend(_dask.comm.parse_address(address)[0])  # a half-made client is slow to die
         return _dask.Client(address, timeout=_CONNECTION_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise InputError("cluster", f"cannot reach a Dask scheduler at {address!r}: {error}") from None

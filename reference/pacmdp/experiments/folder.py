@@ -20,6 +20,7 @@ from pacmdp.numeric.floats import Floats
 FORMAT: Final = "pacmdp-sweep/1"
 _SETTINGS: Final = "settings.json"
 _ELSEWHERE: Final = "choose another folder"
+_HINTS: Final = {"problems": " (their names, contents or order)", "seeds": "; further seeds can start at --seed"}
 
 
 class Folder:
@@ -45,6 +46,7 @@ class Folder:
         for key, wanted in self._settings.items():
             if found.get(key) != wanted:
                 both = f" ({reprlib.repr(found.get(key))}, not {reprlib.repr(wanted)})" if key != "problems" else ""
+                both += _HINTS.get(key, "")
                 raise InputError(str(self.path), f"was made with different settings: {key}{both}; {_ELSEWHERE}")
         return str(found.get("release"))
 

@@ -65,7 +65,7 @@ class Workers(ExitStack):
         try:
             yield
         except self._losses as error:
-            cause = f"the workers were lost ({type(error).__name__})"
+            cause = f"the workers were lost, or their scheduler ({type(error).__name__})"
             raise WorkersLostError(f"{cause}; finished runs are kept, and the same command resumes") from error
 
 

@@ -78,10 +78,9 @@ def finish(run: Simulation, max_steps: int | None, progress: Progress | None) ->
 def _deferred_interrupt() -> Iterator[threading.Event]:
     """Ctrl-C sets the event, so that no stretch is left half counted. Another, a second later, acts as usual."""
     interrupted, first = threading.Event(), math.inf
-    usual = signal.default_int_handler
-    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is not usual:
-        yield interrupted
-        return
+    usual, may_handle = signal.default_int_handler, threading.current_thread() is threading.main_thread()
+    # Any signal that the program has made to act as Ctrl-C is deferred too.
+    numbers = [number for number in signal.Signals if may_handle and signal.getsignal(number) is usual]
 
     def defer(number: int, frame: object) -> None:
         nonlocal first
@@ -90,8 +89,10 @@ def _deferred_interrupt() -> Iterator[threading.Event]:
             raise KeyboardInterrupt
         interrupted.set()
 
-    signal.signal(signal.SIGINT, defer)
+    for number in numbers:
+        signal.signal(number, defer)
     try:
         yield interrupted
     finally:
-        signal.signal(signal.SIGINT, usual)
+        for number in numbers:
+            signal.signal(number, usual)

@@ -1,5 +1,3 @@
-import signal
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -31,6 +29,7 @@ def command(
     """Compare your implementation with the exact reference. Exit 1 on a failure, or if nothing was checked."""
     from pacmdp.checking.junit import junit_xml
     from pacmdp.cli.progress import counting
+    from pacmdp.cli.signals import endings_as_ctrl_c
     from pacmdp.model.files.storage import write_text
 
     if bool(program) == (log is not None) or (on is not None and log is None):
@@ -44,24 +43,18 @@ def command(
     from pacmdp.oracle import audit
 
     # The program has a process group of its own, so it ends only if this process unwinds.
-    endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    handlers = {ending: signal.signal(ending, lambda number, _: sys.exit(128 + number)) for ending in endings}
-    try:
-        with counting("Auditing") as progress:
-            names = only and ",".join(only)
-            found = audit(
-                program,
-                only=names,
-                seed=seed,
-                rounds=rounds,
-                rtol=rtol,
-                strict=strict,
-                timeout=timeout,
-                progress=progress,
-            )
-    finally:
-        for ending, handler in handlers.items():
-            signal.signal(ending, handler)
+    with endings_as_ctrl_c(), counting("Auditing") as progress:
+        names = only and ",".join(only)
+        found = audit(
+            program,
+            only=names,
+            seed=seed,
+            rounds=rounds,
+            rtol=rtol,
+            strict=strict,
+            timeout=timeout,
+            progress=progress,
+        )
     if as_json:
         emit(found.to_json(), as_json=True)
     else:

@@ -44,13 +44,8 @@ def command(
     from pacmdp.agents.evaluation import Simulation
     from pacmdp.agents.evaluation.results import restore
     from pacmdp.agents.evaluation.running import finish
-    from pacmdp.cli.evaluation_views import (
-        clear_progress,
-        endings_as_ctrl_c,
-        load_discounted,
-        print_run,
-        progress_printer,
-    )
+    from pacmdp.cli.evaluation_views import clear_progress, load_discounted, print_run, progress_printer
+    from pacmdp.cli.signals import endings_as_ctrl_c
     from pacmdp.model import arrays
     from pacmdp.model.files.storage import read_json
 

@@ -6,7 +6,10 @@ from pacmdp.cli.options import Force, Json, Output, Seed, emit
 
 
 def command(
-    name: Annotated[str, typer.Argument(help="riverswim, forked-riverswim, double-chain, narms, example-4.6; episodic: lock, chain.")],
+    name: Annotated[
+        str,
+        typer.Argument(help="riverswim, forked-riverswim, double-chain, narms, example-4.6; episodic: lock, chain."),
+    ],
     size: Annotated[int | None, typer.Option(metavar="N", help="The paper's n, or the states and stages.")] = None,
     p: Annotated[str | None, typer.Option("--p", metavar="X", help="The chance to advance.")] = None,
     variant: Annotated[str | None, typer.Option(metavar="paper|authors", help="Follow the text or the code.")] = None,

@@ -20,7 +20,9 @@ def command(
     ] = None,
     quick: Annotated[bool, typer.Option("--quick", help="A preview: 3 seeds of 20,000 steps.")] = False,
     seeds: Annotated[int | None, typer.Option(min=1, metavar="N", help="How many seeds. The paper has 30.")] = None,
-    steps: Annotated[str | None, typer.Option(metavar="N", help="The length of a run. The paper has 1e6.")] = None,
+    steps: Annotated[
+        str | None, typer.Option(metavar="N", help="A run's length; the paper has 1e6. For rfe, T is a tenth of it.")
+    ] = None,
     jobs: Jobs = None,
     cluster: Cluster = None,
     as_json: Json = False,
@@ -38,7 +40,7 @@ def command(
     with run_progress() as progress:
         written = reproduce(
             folder,
-            figures or (),
+            [name for names in figures or () for name in names.split(",")],
             quick=quick,
             seeds=seeds,
             steps=length,
