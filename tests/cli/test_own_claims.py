@@ -1,4 +1,4 @@
-"""A theorist's session, on the very file that the manual gives."""
+"""A theorist's work, on the very file that the manual gives."""
 
 import json
 import re

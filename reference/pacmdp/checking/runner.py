@@ -1,6 +1,7 @@
 """From a claim to its status."""
 
 import inspect
+import math
 import time
 import traceback
 from collections.abc import Iterable
@@ -19,6 +20,8 @@ NOT_ABOUT: Final = "not a statement about given"
 DECOY_EXAMPLES: Final = 3_000
 _EXAMPLES: Final = 100
 _EXAMPLES_ON_A_PROBLEM: Final = 10
+_PATIENCE: Final = 20
+"""On a given problem a hypothesis that keeps failing is about the problem, and each draw may be large."""
 
 
 @dataclass(frozen=True)
@@ -111,7 +114,9 @@ def _run_on(claim: Claim, problem: Fields, seed: int, examples: int | None) -> O
     fixed |= {name: getattr(problem, name) for name in claim.also if problem.has(name)}
     predicate, tally = partial(claim.predicate, **claim.using), Tally()
     try:
-        _gather(claim, predicate, tally, seed, examples or _EXAMPLES_ON_A_PROBLEM, fixed, shrink=False)
+        _gather(
+            claim, predicate, tally, seed, examples or _EXAMPLES_ON_A_PROBLEM, fixed, shrink=False, patience=_PATIENCE
+        )
     except (InputError, PredicateError) as error:
         cause = error.__cause__ if isinstance(error, PredicateError) else error
         if not isinstance(cause, InputError):
@@ -134,6 +139,7 @@ def _gather(
     examples: int,
     fixed: Case,
     shrink: bool = True,
+    patience: float = math.inf,
 ) -> None:
     fixed = {**_seeded(claim, seed), **fixed}
     if claim.given is not None:
@@ -144,6 +150,7 @@ def _gather(
             seed=f"{seed}/{claim.id}",
             examples=examples,
             shrink=shrink,
+            patience=patience,
         )
     else:
         listed: Iterable[Case] = claim.cases() if callable(claim.cases) else claim.cases or [claim.witness or {}]

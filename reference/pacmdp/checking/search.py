@@ -1,6 +1,7 @@
 """Trying a predicate on instances: listed ones, or ones that Hypothesis generates and shrinks."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -122,8 +123,12 @@ def search(
     seed: str,
     examples: int,
     shrink: bool = True,
+    patience: float = math.inf,
 ) -> None:
-    """Look for a counterexample, steering toward the largest ratio, and shrink what is found."""
+    """Look for a counterexample, steering toward the largest ratio, and shrink what is found.
+
+    Instances outside the hypotheses do not count as examples, until there have been `patience` of them.
+    """
 
     @hypothesis.seed(seed)
     @hypothesis.settings(
@@ -139,7 +144,7 @@ def search(
     @hypothesis.given(cases)
     def attempt(case: Case) -> None:
         verdict = tally.attempt(predicate, case)
-        hypothesis.assume(not verdict.unmet)
+        hypothesis.assume(not verdict.unmet or tally.unmet.total() >= patience)
         if verdict.failed is not None:
             raise _CounterexampleError
         if verdict.ratio is not None:
