@@ -178,3 +178,15 @@ def test_assumption_5_1_with_a_ball():
 def test_constant_rewards_ask_for_nothing():
     problem = STAY_SWITCH.replace(targets=[Target([0, 1], FiniteRewards([["1/3", "1/3"]]))])
     assert fast.relaxed_time(problem, [[0, 1], [0, 0]]) == 0 == certified.float_allocation(problem).value
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_dense_solver_closes_its_own_bracket(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    targets = [Target(rng.integers(3, size=12), FreeRewards()) for _ in range(2)]
+    problem = Problem(transitions=rng.dirichlet([0.3] * 12, (12, 3)), gamma=0.9, epsilon=0.1, targets=targets)
+    monkeypatch.setattr("pacmdp.fast.discounted.allocation._LARGE", 12)
+    monkeypatch.setattr("pacmdp.fast.discounted.allocation.suggest_extra_visits", pytest.fail)
+    found = certified.float_allocation(problem)
+    assert not found.settled
+    assert found.value == pytest.approx(float(certified.optimal_allocation(problem).value), rel=1e-9)

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 from pacmdp import Kernel, certified, exact, fast, riverswim
 from pacmdp.agents.evaluation import Agent, navigation
-from pacmdp.agents.evaluation.flows import NO_PAIR, least_flow
 from pacmdp.agents.evaluation.stopping import Printed
 from pacmdp.agents.evaluation.tasks import Tasks, frequencies
 from pacmdp.certified.allocation import allocate
 from pacmdp.checking.strategies.discounted import ALL_KINDS, counts, problems
 from pacmdp.checking.strategies.numbers import sixteenths
 from pacmdp.exact.discounted.mr_nas import mixing_factor, mr_nas_step
+from pacmdp.fast.discounted.least_flow import NO_PAIR, least_flow
 from pacmdp.model.environments import forked_riverswim, n_arms
 from pacmdp.numeric.rational import Infinity
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from pacmdp.agents.evaluation import stopping
 from pacmdp.agents.evaluation.estimates import MOST_STEPS, Estimator, Guarantee
-from pacmdp.agents.evaluation.flows import NO_PAIR
 from pacmdp.agents.evaluation.sampler import Evidence
 from pacmdp.agents.evaluation.samplers import find_sampler
 from pacmdp.agents.evaluation.stepping import CHOOSE, LEARN, Memory, World, adopt, behaviour, walk
 from pacmdp.agents.evaluation.tasks import Tasks
 from pacmdp.errors import InputError, suggestion
+from pacmdp.fast.discounted.least_flow import NO_PAIR
 from pacmdp.model import arrays
 from pacmdp.model.problem import Problem, Target
 from pacmdp.numeric.floats import Floats, Integers

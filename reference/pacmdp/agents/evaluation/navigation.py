@@ -7,9 +7,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from pacmdp.agents.evaluation.flows import NO_PAIR, least_flow
 from pacmdp.agents.evaluation.sampler import Evidence, Sampler
 from pacmdp.agents.evaluation.tasks import frequencies
+from pacmdp.fast.discounted.least_flow import NO_PAIR, least_flow
 from pacmdp.fast.elimination import stationary
 from pacmdp.numeric.compiled import compiled
 from pacmdp.numeric.floats import Floats, Integers

@@ -11,9 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationErr
 
 from pacmdp.agents.evaluation.agent import Clock, Settings
 from pacmdp.agents.evaluation.estimates import Guarantee, checked_counts, in_users_units
-from pacmdp.agents.evaluation.flows import NO_PAIR
 from pacmdp.agents.evaluation.simulation import Simulation
 from pacmdp.errors import InputError
+from pacmdp.fast.discounted.least_flow import NO_PAIR
 from pacmdp.model import arrays
 from pacmdp.model.files.storage import FilePath, readable_json, write_text
 from pacmdp.model.problem import Problem

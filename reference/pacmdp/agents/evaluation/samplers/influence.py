@@ -11,11 +11,11 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from pacmdp.agents.evaluation.flows import NO_PAIR
 from pacmdp.agents.evaluation.navigation import allocate, sound_sampler
 from pacmdp.agents.evaluation.sampler import Evidence
 from pacmdp.agents.evaluation.tasks import Task, box_responses, resolve
 from pacmdp.fast.discounted.flow_program import flow_matrix
+from pacmdp.fast.discounted.least_flow import NO_PAIR
 from pacmdp.numeric.floats import Floats
 
 _POWER: Final = 100.0

@@ -1,7 +1,7 @@
 """The least circulation that meets given demands, by a simplex method that starts from the last plan's basis.
 
 This is line 2 of Algorithm 1: minimise Σn over n ≥ c with inflow = outflow at every state, and ω = n/Σn.
-A plan only steers sampling, so floats will do, and from one plan to the next the basis rarely changes.
+Callers only steer by the answer, or check it, so floats will do. From one plan to the next the basis rarely changes.
 The unknowns are the surpluses n − c, each scaled by its pair's chance of leaving its state.
 """
 
