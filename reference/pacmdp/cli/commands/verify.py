@@ -29,12 +29,13 @@ def command(
     from pacmdp.checking.registry import load_claims
     from pacmdp.cli import claim_views
     from pacmdp.cli.progress import counting
+    from pacmdp.cli.signals import endings_as_ctrl_c
     from pacmdp.model.files.problems import load
     from pacmdp.model.files.storage import write_text
 
     check_outputs(report, junit, force=force, inputs=[on, *(patterns or ())])
     problem = None if on is None else load(on)
-    with counting("Checking claims") as progress:
+    with endings_as_ctrl_c(), counting("Checking claims") as progress:
         outcomes = verify(
             *patterns or (), on=problem, seed=seed, examples=examples, deep=deep, jobs=jobs, progress=progress
         )
