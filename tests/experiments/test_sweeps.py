@@ -11,10 +11,11 @@ from pacmdp.agents.exploration import explore
 from pacmdp.errors import InputError
 from pacmdp.examples import example
 from pacmdp.experiments import Grid, plots, sweep
-from pacmdp.experiments.folder import RunFolder, whole_file
+from pacmdp.experiments.folder import RunFolder
 from pacmdp.experiments.results import bootstrap
 from pacmdp.fast import resolvent
 from pacmdp.model.episodic_environments import combination_lock
+from pacmdp.model.files.storage import whole_file
 
 RIVER, ARMS = example("riverswim"), example("narms", rewards="one")
 LOCK = combination_lock(3, 2, 3).replace(delta="1/10")

@@ -1,20 +1,16 @@
 """Folders that belong to one set of settings, and whose files are whole or absent."""
 
-import os
 import reprlib
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any, BinaryIO, Final
+from typing import Any, Final
 
 import numpy as np
 
 from pacmdp.errors import InputError
 from pacmdp.experiments.grid import Grid, Run
-from pacmdp.model.files.storage import FilePath, read_json, readable_json
+from pacmdp.model.files.storage import FilePath, read_json, readable_json, reported, whole_file
 from pacmdp.numeric.floats import Floats
 
 FORMAT: Final = "pacmdp-sweep/1"
@@ -29,7 +25,7 @@ class Folder:
     def __init__(self, path: FilePath, settings: dict[str, Any]) -> None:
         self.path, self._settings = Path(path), settings
         self.release = version("pacmdp")
-        with _reported(self.path):
+        with reported(self.path):
             if (self.path / _SETTINGS).exists():
                 self.release = self._matching_release(read_json(self.path / _SETTINGS))
             elif self.path.exists() and any(not entry.name.startswith(".") for entry in self.path.iterdir()):
@@ -83,27 +79,3 @@ class RunFolder(Folder):
 
     def _file(self, run: Run) -> Path:
         return self.path / "runs" / f"problem{run.problem}-agent{run.agent}-seed{run.seed}.npy"
-
-
-@contextmanager
-def whole_file(path: Path) -> Iterator[BinaryIO]:
-    """A file that gets its name only once all of it is on the disk."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
-    with _reported(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def _reported(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(str(path), error.strerror or "cannot be written") from None

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Final
 
 import numpy as np
 
-from pacmdp.experiments.folder import whole_file
 from pacmdp.experiments.results import Curve, Results
+from pacmdp.model.files.storage import whole_file
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

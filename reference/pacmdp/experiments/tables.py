@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterable
 from pathlib import Path
 
-from pacmdp.experiments.folder import whole_file
 from pacmdp.experiments.results import Row
+from pacmdp.model.files.storage import whole_file
 
 
 def write(path: Path, rows: Iterable[Row]) -> None:

@@ -3,10 +3,12 @@
 import json
 import os
 import sys
+import uuid
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Final, TypeAlias
+from typing import Any, BinaryIO, Final, TypeAlias
 
 from pacmdp.errors import InputError
 
@@ -52,15 +54,33 @@ def check_writable(path: FilePath, overwrite: bool) -> None:
 def write_text(path: FilePath, content: str, overwrite: bool = False) -> None:
     """Write the whole file or none of it."""
     check_writable(path, overwrite)
+    with whole_file(path) as file:
+        file.write(content.encode())
+
+
+@contextmanager
+def whole_file(path: FilePath) -> Iterator[BinaryIO]:
+    """A file that gets its name only once all of it is on the disk. Missing folders are made."""
     target = Path(path).resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+    draft = target.with_name(f".{uuid.uuid4().hex}.part")
+    with reported(path):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def reported(path: FilePath) -> Iterator[None]:
     try:
-        draft.write_text(content, encoding="utf-8")
-        draft.replace(target)
+        yield
     except OSError as error:
         raise InputError(os.fspath(path), error.strerror or "cannot be written") from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def readable_json(document: Any, indent: str = "") -> str:
