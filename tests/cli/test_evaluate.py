@@ -76,3 +76,12 @@ def test_a_signal_sent_twice_still_saves_the_run(cli, write_json, tmp_path, monk
     finally:
         signal.signal(signal.SIGINT, previous)
     assert json.loads((tmp_path / "run.json").read_text())["ended_by"] == "interrupted"
+
+
+def test_a_one_hot_reward_is_labelled_in_the_users_units(cli, write_json):
+    """Each state absorbs, so at γ = 1/2 a value is twice the state's own reward."""
+    counts, targets = [[[10**9, 0]], [[0, 10**9]]], [{"policy": [0, 0], "rewards": {"kind": "free"}}]
+    log = {"counts": counts, "gamma": 0.5, "delta": 0.1, "targets": targets, "reward_range": [-4, 6]}
+    header, first, _ = cli("estimate", write_json(log)).stdout.splitlines()[-3:]
+    assert header.endswith("6 in 0, else -4  6 in 1, else -4")
+    assert first.split()[-2:] == ["12.0000", "-8.0000"]

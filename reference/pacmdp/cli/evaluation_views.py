@@ -61,17 +61,18 @@ def print_run(result: Evaluation) -> None:
 
 def print_estimate(problem: Problem, guarantee: Guarantee, values: tuple[Floats, ...], visits: list[list[int]]) -> None:
     met = "" if guarantee.epsilon is None else f" ε = {brief(guarantee.epsilon)} is met."
-    bounds = guarantee.by_target
+    bounds, one_hot = guarantee.by_target, "1 in {}"
     if problem.has("reward_range"):
         values, bounds = problem.in_reward_range(values), problem.reward_range.convert(bounds, 0)
         low, high = map(brief, problem.reward_range)
+        one_hot = f"{high} in {{}}, else {low}"
         typer.echo(f"Values and bounds are in your units, with rewards from {low} to {high}. ε is on the [0, 1] scale.")
     bound = _rounded_up(max(bounds))
     typer.echo(f"With probability at least 1 − {brief(guarantee.delta)}, every value is within {bound}.{met}")
     names = problem.state_names or tuple(map(str, range(problem.states)))
     for i, (target, table) in enumerate(zip(problem.targets, values, strict=True)):
         finite = isinstance(target.rewards, FiniteRewards)
-        rewards = [f"reward {k}" if finite else f"1 in {names[k]}" for k in range(len(table))]
+        rewards = [f"reward {k}" if finite else one_hot.format(names[k]) for k in range(len(table))]
         rows = [["state", "visits", *rewards[:_MOST_COLUMNS]]] + [
             [names[s], f"{visits[s][a]:,}", *(f"{value:.4f}" for value in table[:_MOST_COLUMNS, s])]
             for s, a in enumerate(target.actions[:_MOST_ROWS])
