@@ -41,8 +41,8 @@ def enclosures_in(value: object) -> Iterator[Enclosure]:
     """Every enclosure inside nested sequences and mappings."""
     if isinstance(value, Enclosure):
         yield value
-    elif isinstance(value, tuple | list | dict):
-        for part in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, tuple | list | Mapping):
+        for part in value.values() if isinstance(value, Mapping) else value:
             if type(part) is not Fraction:  # most parts are, and a generator for each would cost more than they did
                 yield from enclosures_in(part)
 
